@@ -1,0 +1,1 @@
+"""Semi-open 3D object retrieval."""

@@ -1,0 +1,3 @@
+from hert.cli import main
+
+main(prog_name="hert")

@@ -1,0 +1,1 @@
+"""Views, points and voxels -> features."""

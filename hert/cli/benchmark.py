@@ -1,0 +1,1 @@
+"""Commands that fit methods and score embeddings."""

@@ -1,0 +1,1 @@
+"""Commands that label, split and export data sets."""

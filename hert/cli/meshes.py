@@ -1,0 +1,1 @@
+"""Commands on single mesh files."""

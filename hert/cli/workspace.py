@@ -1,0 +1,1 @@
+"""Commands that make a workspace and run its jobs."""

@@ -1,0 +1,1 @@
+"""Sources -> one catalog of labels and roles."""

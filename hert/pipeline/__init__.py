@@ -1,0 +1,1 @@
+"""The stages of a build, and what decides that one must run."""

@@ -1,0 +1,1 @@
+"""Scores and shapes -> tables, plots and pages."""

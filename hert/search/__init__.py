@@ -1,0 +1,1 @@
+"""Index a folder of meshes and query it."""

@@ -1,0 +1,37 @@
+"""HDF5 files, written whole and stamped with the format version."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from hert.errors import HertError
+from hert.storage.atomic import atomic
+from hert.storage.versions import FORMAT_VERSION, check_version
+
+
+@contextmanager
+def create_hdf5(path: Path) -> Iterator[h5py.File]:
+    with atomic(path) as partial, h5py.File(partial, "w") as file:
+        file.attrs["format_version"] = FORMAT_VERSION
+        yield file
+
+
+def open_hdf5(path: Path) -> h5py.File:
+    try:
+        # Files are replaced, never changed, so readers need no lock; some cluster file systems have none.
+        file = h5py.File(path, "r", locking=False)
+    except OSError as error:
+        raise HertError(f"{path} cannot be opened as HDF5: {error}") from error
+    check_version(path, file.attrs.get("format_version"))
+    return file
+
+
+def write_strings(group: h5py.Group, name: str, values: Iterable[str]) -> None:
+    group.create_dataset(name, data=np.array([str(v) for v in values], object), dtype=h5py.string_dtype())
+
+
+def read_strings(group: h5py.Group, name: str) -> list[str]:
+    return list(group[name].asstr("utf-8")[()])

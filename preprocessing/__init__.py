@@ -1,0 +1,1 @@
+"""Mesh file -> arrays. Imports neither torch nor the rest of hert."""

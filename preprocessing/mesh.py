@@ -1,0 +1,15 @@
+"""A triangle mesh, and the error for a file that does not hold one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+class MeshError(Exception):
+    """Why one mesh cannot be used. The message is the cause alone; the caller adds the file's name."""
+
+
+@dataclass(frozen=True)
+class Mesh:
+    vertices: np.ndarray  # V x 3 float64
+    faces: np.ndarray  # F x 3 integer indices
