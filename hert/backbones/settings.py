@@ -1,0 +1,44 @@
+"""Settings of the backbones."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hert.backbones.foundation_settings import FoundationSettings
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    """SGD with momentum 0.9 and a cosine schedule."""
+
+    epochs: int = field(default=40, metadata={"ge": 1})
+    batch: int = field(default=32, metadata={"ge": 2})
+    learning_rate: float = field(default=0.01, metadata={"gt": 0})
+    weight_decay: float = field(default=5e-4, metadata={"ge": 0})
+    augment: bool = True
+
+
+@dataclass(frozen=True)
+class MVCNNSettings(TrainingSettings):
+    model: str = "microsoft/resnet-18"  # a hub name or a folder
+    size: int = field(default=224, metadata={"ge": 32, "le": 1024})  # views are resized to it
+    trainable: Literal["none", "last_stage", "all"] = "none"  # the authors fine-tune all
+    learning_rate: float = field(default=1e-3, metadata={"gt": 0})
+
+
+@dataclass(frozen=True)
+class PointNetSettings(TrainingSettings):
+    epochs: int = field(default=60, metadata={"ge": 1})
+
+
+@dataclass(frozen=True)
+class ShapeNetsSettings(TrainingSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class BackboneSettings:
+    seed: int = field(default=0, metadata={"ge": 0, "lt": 2**32})
+    mvcnn: MVCNNSettings = field(default_factory=MVCNNSettings)
+    pointnet: PointNetSettings = field(default_factory=PointNetSettings)
+    shapenets: ShapeNetsSettings = field(default_factory=ShapeNetsSettings)
+    foundation: FoundationSettings = field(default_factory=FoundationSettings)

@@ -1,0 +1,26 @@
+"""Every backbone, and the feature sets that they make up. Light to import."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from hert.backbones.settings import BackboneSettings
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """`target` names an nn.Module that is built from the field of BackboneSettings with the backbone's name."""
+
+    target: str
+    modality: Literal["views", "points", "voxels"]
+    trains: Callable[[BackboneSettings], bool]
+
+
+BACKBONES = {
+    "mvcnn": Backbone("hert.backbones.mvcnn:MVCNN", "views", lambda s: s.mvcnn.trainable != "none"),
+    "pointnet": Backbone("hert.backbones.pointnet:PointNet", "points", lambda _: True),
+    "shapenets": Backbone("hert.backbones.shapenets:ShapeNets", "voxels", lambda _: True),
+    "foundation": Backbone("hert.backbones.foundation:Foundation", "views", lambda _: False),
+}
+
+FEATURE_SETS = {"paper": ("mvcnn", "pointnet", "shapenets"), "foundation": ("foundation",)}
