@@ -46,7 +46,9 @@ METHODS: dict[str, MethodInfo] = {
     "c2ae": _compared("c2ae"),
     "hgm2r": _compared("hgm2r", transductive=True),
     "hgm2r_open": replace(
-        _compared("hgm2r", transductive=True), target="hert.methods.compared.hgm2r:fit_open", uses_coarse=False
+        _compared("hgm2r", transductive=True),
+        target="hert.methods.compared.hgm2r:fit_open",
+        uses_coarse=False,
     ),
     "cosine": replace(_control("cosine"), uses_coarse=False),
     "coarse_first": _control("coarse_first"),
