@@ -1,0 +1,11 @@
+"""Which pretrained vision model embeds the views, and how much of them it is shown."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class FoundationSettings:
+    model: str = "facebook/dinov2-small"  # a name on the model hub, or a folder
+    views: int = field(default=4, metadata={"ge": 1, "le": 12})  # how many of the views are embedded
+    background: Literal["merge", "keep"] = "merge"

@@ -1,0 +1,18 @@
+"""How meshes are turned into views, points and voxels."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Up = Literal["y", "z", "unknown"]
+Look = Literal["fast", "authors"]
+
+VIEWS = 12
+POINTS = 1024
+VOXELS = 32
+
+
+@dataclass(frozen=True)
+class PreprocessSettings:
+    look: Look = "fast"
+    size: int = field(default=224, metadata={"ge": 32, "le": 1024})  # pixels along each side of a view
+    samples: int = field(default=16, metadata={"ge": 1})  # light paths per pixel, in the authors' look
