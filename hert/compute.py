@@ -1,14 +1,13 @@
 """Where torch computes, and how it uses several cores without changing its results."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
 import torch
 
 from hert.errors import HertError
+from hert.parallel import ordered_map
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -37,14 +36,9 @@ class Compute:
 
     def map(self, function: Callable[[T], R], pieces: Iterable[T]) -> Iterator[R]:
         """Results in order, with few pieces in flight. Set grad mode in `function`: it is per thread."""
-        if self.threads == 1 or self.device.type != "cpu":
-            yield from map(function, pieces)
-            return
-        with ThreadPoolExecutor(self.threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-            running: deque[Future[R]] = deque()
-            for piece in pieces:
-                running.append(pool.submit(function, piece))
-                if len(running) > self.threads:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+
+        def on_one_thread(piece: T) -> R:
+            torch.set_num_threads(1)  # OpenMP keeps this number per thread
+            return function(piece)
+
+        return ordered_map(on_one_thread, pieces, self.threads if self.device.type == "cpu" else 1)

@@ -9,14 +9,18 @@ import numpy as np
 
 from hert.errors import HertError
 from hert.storage.atomic import atomic
+from hert.storage.seal import SEAL_BYTES, seal
 from hert.storage.versions import FORMAT_VERSION, check_version
 
 
 @contextmanager
-def create_hdf5(path: Path) -> Iterator[h5py.File]:
-    with atomic(path) as partial, h5py.File(partial, "w") as file:
-        file.attrs["format_version"] = FORMAT_VERSION
-        yield file
+def create_hdf5(path: Path, sealed: bool = False) -> Iterator[h5py.File]:
+    with atomic(path) as partial:
+        with h5py.File(partial, "w", userblock_size=SEAL_BYTES if sealed else 0, locking=False) as file:
+            file.attrs["format_version"] = FORMAT_VERSION
+            yield file
+        if sealed:
+            seal(partial)
 
 
 def open_hdf5(path: Path) -> h5py.File:

@@ -1,0 +1,57 @@
+"""Content hashes of values, files and folders."""
+
+import hashlib
+import json
+import os
+import stat
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from hert.preprocessing.files import walk_files
+from hert.storage.atomic import write_text
+
+# A file may change again within one tick of its file system's clock, and some tick every two seconds.
+SETTLED_NS = 2_000_000_000
+
+
+def digest_of(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+class Digests:
+    """Hashes of files, remembered by size, mtime and ctime. Tools can set an mtime back, but not a ctime."""
+
+    def __init__(self, cache: Path) -> None:
+        self._cache = cache
+        self._known: dict[str, list] = {}
+        self._learned = False
+        with suppress(FileNotFoundError, ValueError):
+            self._known = json.loads(cache.read_bytes())
+
+    def of(self, path: Path | str) -> str | None:
+        """None where nothing can be read."""
+        try:
+            status = os.stat(path)  # noqa: PTH116 (pathlib would double the time for a large folder)
+            if stat.S_ISDIR(status.st_mode):
+                return digest_of({name: self.of(f"{path}/{name}") for name in walk_files(Path(path))})
+            return self._of_file(str(path), status) if stat.S_ISREG(status.st_mode) else None
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return None
+
+    def _of_file(self, path: str, status: os.stat_result) -> str:
+        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        if (known := self._known.get(path)) and known[0] == stamp:
+            return known[1]
+        settled = time.time_ns() - status.st_ctime_ns > SETTLED_NS
+        with Path(path).open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if settled:
+            self._known[path] = [stamp, digest]
+            self._learned = True
+        return digest
+
+    def save(self) -> None:
+        if self._learned:
+            write_text(self._cache, json.dumps(self._known))
+            self._learned = False

@@ -1,0 +1,31 @@
+"""CSV files in which text stays text when a spreadsheet opens them."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from hert.storage.atomic import atomic
+
+# What a spreadsheet would take for a formula, behind any apostrophes, so that quoting can be undone.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def from_text(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerows([as_text(cell) for cell in row] for row in (header, *rows))
+
+
+def read_sheet(path: Path) -> list[dict[str, str]]:
+    """The rows of a file that `write_sheet` wrote, by column name."""
+    with path.open(encoding="utf-8", newline="") as file:
+        return [{name: from_text(cell) for name, cell in row.items()} for row in csv.DictReader(file)]
