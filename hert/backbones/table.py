@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from pkgutil import resolve_name
+from typing import Any, Literal
 
 from hert.backbones.settings import BackboneSettings
 
@@ -24,3 +25,8 @@ BACKBONES = {
 }
 
 FEATURE_SETS = {"paper": ("mvcnn", "pointnet", "shapenets"), "foundation": ("foundation",)}
+
+
+def build(name: str, settings: BackboneSettings) -> Any:
+    """The backbone's network, before any training."""
+    return resolve_name(BACKBONES[name].target)(getattr(settings, name))

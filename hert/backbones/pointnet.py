@@ -1,0 +1,110 @@
+"""PointNet (Qi, Su, Mo and Guibas, 2017), with its input transform."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from hert.backbones.network import Trainable, dense
+from hert.backbones.settings import PointNetSettings
+
+
+class PooledLayer(nn.Module):
+    """max over points of relu(batch_norm(W x)), without a gradient through each point's W x.
+
+    The batch statistics of W x follow from the mean m and covariance C of x: W m and diag(W C W').
+    Batch norm is then one more linear map, and the maximum depends on its winning points alone.
+    """
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(inputs, outputs, bias=False)
+        self.norm = nn.BatchNorm1d(outputs)
+
+    def forward(self, x: Tensor) -> Tensor:
+        objects, points, _ = x.shape
+        flat = x.flatten(0, 1)
+        mean, variance = self._statistics(flat)
+        scale = self.norm.weight * (variance + self.norm.eps).rsqrt()
+        weight = self.linear.weight * scale[:, None]
+        first_points = torch.arange(objects, device=x.device)[:, None] * points
+        winners = F.embedding(_winners(x.detach(), weight.detach()) + first_points, flat)
+        return F.relu((winners * weight).sum(2) + self.norm.bias - mean * scale)
+
+    def _statistics(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        running_mean, running_variance = (
+            self.get_buffer("norm.running_mean"),
+            self.get_buffer("norm.running_var"),
+        )
+        if not self.training:
+            return running_mean, running_variance
+        weight, centre = self.linear.weight, x.mean(0)
+        mean = weight @ centre
+        # The centre's share of the covariance's gradient is zero.
+        variance = (weight @ _Gram.apply(x - centre.detach()) * weight).sum(1).clamp(min=0) / len(x)
+        batches = self.get_buffer("norm.num_batches_tracked").add_(1)
+        rate = self.norm.momentum or 1 / int(batches)
+        running_mean.lerp_(mean.detach(), rate)
+        running_variance.lerp_(variance.detach() * (len(x) / (len(x) - 1)), rate)
+        return mean, variance
+
+
+class _Gram(torch.autograd.Function):
+    """X' X, whose gradient takes one product where autograd would take two."""
+
+    @staticmethod
+    def forward(context: torch.autograd.function.FunctionCtx, x: Tensor) -> Tensor:
+        context.save_for_backward(x)
+        return x.T @ x
+
+    @staticmethod
+    def backward(context, gradient: Tensor) -> Tensor:  # type: ignore[no-untyped-def]
+        return context.saved_tensors[0] @ (gradient + gradient.T)
+
+
+def _winners(x: Tensor, weight: Tensor) -> Tensor:
+    """For each object and output, the point with the highest W x."""
+    if x.is_cuda:
+        return (weight @ x.mT).argmax(2)
+    # One object's products stay in the cache, and NumPy's argmax is vectorised where torch's is not.
+    return torch.stack([torch.from_numpy((weight @ cloud.T).numpy().argmax(1)) for cloud in x])
+
+
+class CloudEncoder(nn.Module):
+    """64, 128 and 1,024 values for each point, their maximum, and a dense layer of 512."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.each_point = nn.Sequential(dense(3, 64), dense(64, 128))
+        self.pooled = PooledLayer(128, 1024)
+        self.dense = dense(1024, 512)
+
+    def forward(self, points: Tensor) -> Tensor:
+        return self.dense(self.pooled(self.each_point(points.flatten(0, 1)).unflatten(0, points.shape[:2])))
+
+
+class PointNet(Trainable):
+    width = 512
+
+    def __init__(self, settings: PointNetSettings) -> None:
+        super().__init__()
+        matrix = nn.Linear(256, 9)
+        nn.init.zeros_(matrix.weight)
+        matrix.bias.data = torch.eye(3).flatten()
+        self.transform = nn.Sequential(CloudEncoder(), dense(512, 256), matrix, nn.Unflatten(1, (3, 3)))
+        self.encoder = CloudEncoder()
+
+    def head(self, classes: int) -> nn.Module:
+        return nn.Sequential(dense(self.width, 256), nn.Dropout(0.3), nn.Linear(256, classes))
+
+    def prepare(self, points: Tensor) -> Tensor:
+        """Centred, and scaled to the unit ball."""
+        centred = points - points.mean(1, keepdim=True)
+        return centred / centred.norm(dim=2).amax(1).clamp(min=1e-12)[:, None, None]
+
+    def augment(self, points: Tensor) -> Tensor:
+        """Each axis is scaled by 2/3 to 3/2 and shifted by up to 0.2."""
+        scale = points.new_empty(len(points), 1, 3).uniform_(2 / 3, 3 / 2)
+        return points * scale + torch.empty_like(scale).uniform_(-0.2, 0.2)
+
+    def encode(self, points: Tensor) -> Tensor:
+        return self.encoder(points @ self.transform(points))

@@ -1,0 +1,149 @@
+"""The one loop that trains every backbone, as a classifier of the seen classes."""
+
+import hashlib
+import math
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from hert.backbones.settings import BackboneSettings, TrainingSettings
+from hert.backbones.table import BACKBONES, build
+from hert.backbones.weights import read_weights, write_weights
+from hert.compute import Compute
+from hert.errors import HertError
+from hert.progress import progress
+
+SECONDS_BETWEEN_CHECKPOINTS = 30
+DIVERGED = 100  # times the loss of guessing
+
+
+def train(
+    name: str,
+    settings: BackboneSettings,
+    inputs: np.ndarray,
+    labels: np.ndarray,
+    compute: Compute,
+    checkpoint: Path,
+    out: Path,
+) -> None:
+    """Write the trained weights to `out`. A killed run resumes from `checkpoint` to the same result."""
+    if not BACKBONES[name].trains(settings):
+        raise HertError(f"{name} has nothing to train with these settings")
+    classes, targets = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise HertError(f"{name} needs training objects of at least two classes, and has {len(classes)}")
+    section: TrainingSettings = getattr(settings, name)
+    fingerprint = _fingerprint(f"{section} {settings.seed} {targets.tolist()}", inputs)
+    device = compute.device
+    with (
+        torch.random.fork_rng([device] if device.type == "cuda" else []),
+        torch.backends.cudnn.flags(enabled=True, deterministic=True),
+    ):
+        torch.manual_seed(settings.seed)
+        backbone = build(name, settings)
+        network = nn.ModuleDict({"backbone": backbone, "head": backbone.head(len(classes))}).to(device)
+        trainer = Trainer(name, section, settings.seed, network, inputs, targets, device)
+        saved_at = time.monotonic()
+        steps = range(trainer.resume(checkpoint, fingerprint), section.epochs * trainer.batches)
+        for step in progress(steps, f"training {name}", len(steps)):
+            trainer.step(step)
+            if time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
+                trainer.save(checkpoint, fingerprint, step + 1)
+                saved_at = time.monotonic()
+        trainer.settle_batch_norm()
+    write_weights(out, backbone.state_dict())
+    checkpoint.unlink(missing_ok=True)
+
+
+def _fingerprint(description: str, inputs: np.ndarray) -> Tensor:
+    digest = hashlib.sha256(description.encode())
+    digest.update(np.ascontiguousarray(inputs).data)
+    return torch.tensor(list(digest.digest()), dtype=torch.uint8)
+
+
+class Trainer:
+    """A step's batch, rate and random numbers follow from its number, so a checkpoint need not hold them."""
+
+    def __init__(
+        self,
+        name: str,
+        settings: TrainingSettings,
+        seed: int,
+        network: nn.ModuleDict,
+        inputs: np.ndarray,
+        targets: np.ndarray,
+        device: torch.device,
+    ) -> None:
+        self.name, self.settings, self.seed, self.network, self.device = name, settings, seed, network, device
+        self.inputs, self.targets = torch.from_numpy(inputs), torch.from_numpy(targets).to(device)
+        if device.type == "cuda" and inputs.nbytes < torch.cuda.mem_get_info(device)[0] / 3:
+            self.inputs = self.inputs.to(device)
+        # Batches are of even size, and never of one object, which batch norm cannot take.
+        self.batches = min(math.ceil(len(inputs) / settings.batch), len(inputs) // 2)
+        self.loss_limit = DIVERGED * math.log(targets.max() + 1)
+        self.loss = torch.zeros((), device=device)
+        self.epoch, self.order = -1, (torch.empty(0),)
+        self.trained = [p for p in network.parameters() if p.requires_grad]
+        self.optimiser = torch.optim.SGD(
+            self.trained, momentum=0.9, weight_decay=settings.weight_decay, fused=True
+        )
+        for parameter in self.trained:
+            self.optimiser.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
+
+    def step(self, step: int) -> None:
+        epoch, batch = divmod(step, self.batches)
+        if epoch != self.epoch:
+            self._check_loss()
+            self._shuffle(epoch)
+        rows = self.order[batch]
+        torch.manual_seed(np.random.SeedSequence([self.seed, step]).generate_state(1)[0])
+        decay = (1 + math.cos(math.pi * epoch / self.settings.epochs)) / 2
+        self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * decay
+        features = self.network["backbone"](self.inputs[rows].to(self.device), self.settings.augment)
+        loss = F.cross_entropy(self.network["head"](features), self.targets[rows])
+        self.optimiser.zero_grad()
+        loss.backward()
+        self.optimiser.step()
+        self.loss = torch.maximum(self.loss, loss.detach())
+
+    def settle_batch_norm(self) -> None:
+        """Replace the running statistics, which lag behind a short training, by those of the final weights."""
+        self._check_loss()
+        batches = (self.inputs[rows] for rows in self.order)
+        torch.optim.swa_utils.update_bn(batches, self.network["backbone"], self.device)
+
+    def save(self, path: Path, fingerprint: Tensor, steps_done: int) -> None:
+        self._check_loss()
+        write_weights(path, self._state() | {"fingerprint": fingerprint, "steps": torch.tensor(steps_done)})
+
+    def resume(self, path: Path, fingerprint: Tensor) -> int:
+        """How many steps are done: none, unless the checkpoint is of these very settings and inputs."""
+        if not path.exists() or not (saved := read_weights(path))["fingerprint"].equal(fingerprint):
+            return 0
+        for name, tensor in self._state().items():
+            tensor.copy_(saved[name])
+        steps = int(saved["steps"])
+        self._shuffle((steps - 1) // self.batches)
+        return steps
+
+    def _state(self) -> dict[str, Tensor]:
+        momenta = {
+            f"momentum.{i}": self.optimiser.state[p]["momentum_buffer"] for i, p in enumerate(self.trained)
+        }
+        return self.network.state_dict() | momenta
+
+    def _shuffle(self, epoch: int) -> None:
+        order = torch.from_numpy(np.random.default_rng([self.seed, epoch]).permutation(len(self.inputs)))
+        self.epoch, self.order = epoch, order.to(self.inputs.device).tensor_split(self.batches)
+
+    def _check_loss(self) -> None:
+        """Not done at every step, as reading the loss makes a GPU wait."""
+        if not (loss := float(self.loss)) <= self.loss_limit:
+            raise HertError(
+                f"the training of {self.name} diverged (loss {loss:.3g} in epoch {self.epoch + 1}); "
+                f"lower its learning_rate from {self.settings.learning_rate}"
+            )
