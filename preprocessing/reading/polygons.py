@@ -1,0 +1,86 @@
+"""Faces as a file lists them, and cutting them into triangles."""
+
+from dataclasses import dataclass
+
+import mapbox_earcut
+import numpy as np
+from numba import njit
+
+from hert.preprocessing.reading import limits
+from hert.preprocessing.vectors import Vector, cross, dot, edge
+
+
+@dataclass(frozen=True)
+class Polygons:
+    """What a parser returns. Nothing in it has been checked yet."""
+
+    vertices: np.ndarray  # V x 3
+    corners: np.ndarray  # the vertex indices of one face after another, from 0, of any number type
+    sizes: np.ndarray | None = None  # corners per face; None if all are triangles
+
+
+def runs(starts: np.ndarray, sizes: np.ndarray, step: int = 1) -> np.ndarray:
+    """`start, start + step, ...`, `size` numbers long, for one start after another."""
+    return np.repeat(starts - step * (np.cumsum(sizes) - sizes), sizes) + np.arange(0, step * sizes.sum(), step)
+
+
+def strip_triangles(strip: np.ndarray) -> np.ndarray:
+    """The triangles of a triangle strip, all wound like the first."""
+    triangles = np.stack([strip[:-2], strip[1:-1], strip[2:]], axis=1)
+    triangles[1::2] = triangles[1::2, ::-1]
+    return triangles
+
+
+def triangulate(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Triangles that cover each polygon exactly, concave or not.
+
+    The cuts do not depend on where a polygon's list starts or which way it runs, so that the two sides of
+    a double-sided face give the same triangles, and cleaning keeps one.
+    """
+    ends = np.cumsum(sizes)
+    fans, concave = _fans(vertices, corners, ends, int(np.maximum(sizes - 2, 0).sum()))
+    rings = (corners[ends[face] - sizes[face] : ends[face]] for face in np.flatnonzero(concave))
+    return np.concatenate([fans, *(_clip_ears(vertices, ring) for ring in rings)])
+
+
+def _clip_ears(vertices: np.ndarray, ring: np.ndarray) -> np.ndarray:
+    limits.check_limit(len(ring), limits.CONCAVE_CORNERS, "corners in one concave face")
+    ring = np.roll(ring, -ring.argmin())
+    if ring[1] > ring[-1]:
+        ring = np.roll(ring[::-1], 1)
+    flat = np.delete(vertices[ring], np.abs(_normal(vertices, ring)).argmax(), axis=1)
+    ears = mapbox_earcut.triangulate_float64(np.ascontiguousarray(flat), np.array([len(ring)], np.uint32))
+    return ring[ears].reshape(-1, 3)
+
+
+@njit(cache=True)
+def _fans(vertices: np.ndarray, corners: np.ndarray, ends: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
+    """Fan out each polygon from its lowest vertex, and mark those whose fan would fold over."""
+    triangles = np.empty((most, 3), np.int32)
+    concave = np.zeros(len(ends), np.bool_)
+    count = 0
+    for face in range(len(ends)):
+        ring = corners[ends[face - 1] if face else 0 : ends[face]]
+        size = len(ring)
+        if size < 3:
+            continue
+        normal, lowest = _normal(vertices, ring), ring.argmin()
+        for hub in range(lowest, lowest + (2 if size == 4 else 1)):  # one diagonal of a quad always works
+            concave[face] = False
+            for i in range(size - 2):
+                a, b, c = ring[hub % size], ring[(hub + i + 1) % size], ring[(hub + i + 2) % size]
+                triangles[count + i] = a, b, c
+                concave[face] |= dot(cross(edge(vertices, a, b), edge(vertices, a, c)), normal) < 0
+            if not concave[face]:
+                count += size - 2
+                break
+    return triangles[:count], concave
+
+
+@njit(cache=True)
+def _normal(vertices: np.ndarray, ring: np.ndarray) -> Vector:
+    x = y = z = 0.0
+    for i in range(1, len(ring) - 1):
+        part = cross(edge(vertices, ring[0], ring[i]), edge(vertices, ring[0], ring[i + 1]))
+        x, y, z = x + part[0], y + part[1], z + part[2]
+    return x, y, z
