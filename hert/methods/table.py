@@ -62,7 +62,7 @@ METHODS: dict[str, MethodInfo] = {
 
 
 def describe(name: str) -> MethodInfo:
-    """A built-in method, or a user's `package.module:function`, which is taken to use all that it is given."""
+    """A built-in method, or a user's `package.module:function`, taken to use all that it is given."""
     if name in METHODS:
         return METHODS[name]
     module, _, function = name.partition(":")

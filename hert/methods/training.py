@@ -1,0 +1,96 @@
+"""Full-batch gradient descent, in memory that does not grow with the number of objects."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor, nn
+
+from hert.compute import Compute
+from hert.errors import HertError
+from hert.progress import progress
+
+CHUNK_ROWS = {"cpu": 512, "cuda": 16384}
+MOMENTUM = 0.9
+WEIGHT_DECAY = 5e-4
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Layers built here depend on the seed alone. Build on the CPU, so that all devices start alike."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+def chunks(count: int, compute: Compute) -> list[slice]:
+    """Nearly equal runs of rows. They depend on the device, never on the number of cores."""
+    pieces = max(1, math.ceil(count / CHUNK_ROWS[compute.device.type]))
+    return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
+
+
+def map_rows(function: Callable[[slice], Tensor], count: int, compute: Compute) -> Tensor:
+    """`function` of every chunk of rows, joined, without gradients."""
+    pieces = chunks(count, compute)
+    results = compute.map(torch.no_grad()(function), pieces)
+    first = next(results)
+    joined = first.new_empty((count, *first.shape[1:]))
+    joined[pieces[0]] = first
+    for rows, result in zip(pieces[1:], results, strict=True):
+        joined[rows] = result
+    return joined
+
+
+def descend(
+    model: nn.Module,
+    loss: Callable[[slice], Tensor],
+    pieces: list[slice],
+    rates: list[float],
+    compute: Compute,
+    label: str,
+) -> list[float]:
+    """One step of SGD with momentum for each learning rate. Returns the loss before each step.
+
+    `loss(rows)` is a mean over those rows. Weighted by the pieces' sizes, their gradients add up to that
+    of the whole batch. A loss that couples rows, as batch norm does, needs a single piece.
+    """
+    parameters = list(model.parameters())
+    velocities = [torch.zeros_like(parameter) for parameter in parameters]
+    count = sum(rows.stop - rows.start for rows in pieces)
+    device = compute.device.type
+    bfloat16 = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+    def gradients(rows: slice) -> list[Tensor]:
+        with torch.enable_grad(), torch.autocast(device, torch.bfloat16, enabled=bfloat16):
+            share = loss(rows) * ((rows.stop - rows.start) / count)
+        return [share.detach(), *torch.autograd.grad(share, parameters, materialize_grads=True)]
+
+    # torch.optim would do, but its first use imports the compiler, which takes longer than a small fit.
+    @torch.no_grad()
+    def step(rate: float) -> Tensor:
+        total = torch.zeros((), device=compute.device)
+        torch._foreach_mul_(velocities, MOMENTUM)
+        torch._foreach_add_(velocities, parameters, alpha=WEIGHT_DECAY)
+        for result in compute.map(gradients, pieces):
+            torch._foreach_add_([total, *velocities], result)
+        torch._foreach_add_(parameters, velocities, alpha=-rate)
+        return total
+
+    losses = [step(rate) for rate in progress(rates, label, len(rates))]
+    history = torch.stack(losses).tolist() if losses else []
+    _refuse_divergence(history, label)
+    return history
+
+
+def cosine_rates(first: float, epochs: int, last: float = 1e-5) -> list[float]:
+    return [last + (first - last) * (1 + math.cos(math.pi * epoch / epochs)) / 2 for epoch in range(epochs)]
+
+
+def _refuse_divergence(losses: list[float], label: str) -> None:
+    """tanh and softmax keep a runaway loss finite, so a tenfold rise counts too."""
+    if losses and not (all(map(math.isfinite, losses)) and losses[-1] <= 10 * losses[0]):
+        raise HertError(
+            f"{label} diverged: its loss went from {losses[0]:.3g} to {losses[-1]:.3g}. "
+            "Lower its learning_rate"
+        )
