@@ -1,0 +1,30 @@
+"""How a folder of meshes becomes a catalog."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class CatalogSettings:
+    seed: int = field(default=0, metadata={"ge": 0})
+
+    # "auto": labels.csv, else coarse.csv or the preset's table, else folder names, else the geometric rule.
+    coarse: Literal["auto", "geometry"] = "auto"
+    drop_unclear: bool = False  # leave out objects that the geometric rule finds hard to call
+    shared_levels: int | None = field(default=None, metadata={"ge": 1})  # None: all above the fine class
+
+    # A drawn split.
+    seen_classes: tuple[str, ...] = ()  # empty: drawn
+    seen_share: float = field(default=0.35, metadata={"gt": 0, "lt": 1})
+    query_share: float = field(default=0.2, metadata={"gt": 0, "le": 0.5})
+
+    # The paper's four sets.
+    counts: Literal["so", "os"] = "so"
+    partial: bool = False  # use whatever part of the set is there, download nothing, and say so
+    fetch_authors_split: bool = False  # so-esb: download the authors' split file if it is absent
+    mirror: str = ""  # an address that stands in for every download site
+
+    # The demo set.
+    demo_parts: int = field(default=210, metadata={"ge": 12})
+    demo_classes: int = field(default=21, metadata={"ge": 6, "le": 21})
+    demo_seed: int = field(default=0, metadata={"ge": 0})
