@@ -1,0 +1,44 @@
+"""A method's settings from KEY=VALUE arguments."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from hert.errors import HertError
+from hert.methods.settings import MethodSettings
+from hert.methods.table import METHODS, describe
+
+
+def method_settings(name: str, assignments: Sequence[str]) -> Any:
+    """What `Run.settings` holds for this method. Keys are dotted paths within its own section."""
+    values = _nested(assignments)
+    section = describe(name).section
+    if section is None:
+        if values and name in METHODS:
+            raise HertError(f"method '{name}' has no settings")
+        return values
+    defaults = getattr(MethodSettings(), section)
+    if not values:
+        return defaults
+    from hert.pipeline.params import validate  # needs pydantic, which a GPU node may lack
+
+    return validate(type(defaults), values)
+
+
+def _nested(assignments: Sequence[str]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
+            raise HertError(f"'{assignment}' is not of the form KEY=VALUE")
+        *parents, last = key.split(".")
+        level = nested
+        for parent in parents:
+            level = level.setdefault(parent, {})
+            if not isinstance(level, dict):
+                raise HertError(f"'{key}' cannot be set, since '{parent}' was given a value")
+        level[last] = text
+        with suppress(ValueError):  # anything that is not JSON is a string
+            level[last] = json.loads(text.lower() if text in ("True", "False") else text)
+    return nested

@@ -1,0 +1,43 @@
+"""Cosine similarity that ranks rightly: in float64, with equal targets tied exactly."""
+
+import numpy as np
+
+from hert.errors import HertError
+
+
+def check_embedding(embedding: np.ndarray, ids: np.ndarray, source: str) -> None:
+    """Refuse what has no cosine, since it would still be given some rank and a plausible score."""
+    if embedding.ndim != 2 or len(embedding) != len(ids) or embedding.dtype.kind not in "fiub":
+        raise HertError(
+            f"{source} must be {len(ids)} x d numbers, a row for each object, "
+            f"but has shape {embedding.shape} and type {embedding.dtype}"
+        )
+    faults = {"NaN or infinite": ~np.isfinite(embedding).all(1), "all zero": ~embedding.any(1)}
+    for fault, rows in faults.items():
+        if rows.any():
+            raise HertError(
+                f"{source} is {fault} for {rows.sum()} of {len(ids)} objects, first '{ids[rows][0]}'"
+            )
+
+
+def unit_rows(embedding: np.ndarray) -> np.ndarray:
+    rows = np.array(embedding, np.float64, order="C")
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    return rows
+
+
+class Targets:
+    """The embeddings that queries are compared with."""
+
+    def __init__(self, embedding: np.ndarray) -> None:
+        self._rows = unit_rows(embedding)
+        # A matrix product rounds its last columns differently, so copies take the first one's value.
+        first: dict[int, int] = {}
+        original = np.array([first.setdefault(hash(row.tobytes()), at) for at, row in enumerate(self._rows)])
+        self._copies = np.flatnonzero(original != np.arange(len(original)))
+        self._originals = original[self._copies]
+
+    def cosine(self, queries: np.ndarray) -> np.ndarray:
+        similarity = unit_rows(queries) @ self._rows.T
+        similarity[:, self._copies] = similarity[:, self._originals]
+        return similarity
