@@ -15,10 +15,21 @@ import numpy as np
 from hert.preprocessing.mesh import Mesh, MeshError
 from hert.preprocessing.reading import limits
 from hert.preprocessing.reading.cleaning import clean
+from hert.preprocessing.reading.glb import parse_glb
+from hert.preprocessing.reading.obj import parse_obj
 from hert.preprocessing.reading.off import parse_off
+from hert.preprocessing.reading.ply import parse_ply
+from hert.preprocessing.reading.step import parse_step
+from hert.preprocessing.reading.stl import parse_stl
 
 PARSERS = {
+    ".glb": parse_glb,
+    ".obj": parse_obj,
     ".off": parse_off,
+    ".ply": parse_ply,
+    ".step": parse_step,
+    ".stl": parse_stl,
+    ".stp": parse_step,
 }
 # What turns up under a mesh's name, by its first bytes.
 IMPOSTORS = {

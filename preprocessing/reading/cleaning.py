@@ -69,13 +69,14 @@ def _first_equal_rows(rows: np.ndarray) -> np.ndarray:
         first[i] = code >> np.uint64(64 - bits)
     for i in range(len(rows)):
         slot = np.int64(first[i])
-        while (j := table[slot]) >= 0 and not (
-            rows[j, 0] == rows[i, 0] and rows[j, 1] == rows[i, 1] and rows[j, 2] == rows[i, 2]
-        ):
+        while True:
+            if table[slot] < 0:
+                table[slot] = i
+            j = table[slot]
+            if rows[j, 0] == rows[i, 0] and rows[j, 1] == rows[i, 1] and rows[j, 2] == rows[i, 2]:
+                break
             slot = (slot + 1) & (len(table) - 1)
-        if j < 0:
-            table[slot] = i
-        first[i] = table[slot]
+        first[i] = j
     return first
 
 

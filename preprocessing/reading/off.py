@@ -83,7 +83,9 @@ def _face_lines(tokens: Tokens, lines: np.ndarray, count: int) -> tuple[np.ndarr
     starts, widths = lines[:-1], np.diff(lines)
     sizes = tokens.values[starts]
     is_face = (sizes >= 0) & (sizes < widths) & (sizes == np.floor(sizes))
-    tokens.refuse_any(~is_face[:count], starts[:count], "a face is truncated or has a wrong number of corners")
+    tokens.refuse_any(
+        ~is_face[:count], starts[:count], "a face is truncated or has a wrong number of corners"
+    )
     surplus = is_face[count:] & (sizes[count:] >= 3)
     tokens.refuse_any(surplus, starts[count:], f"more faces than the {count:,} declared")
     sizes = sizes[:count].astype(np.int64)
@@ -91,7 +93,12 @@ def _face_lines(tokens: Tokens, lines: np.ndarray, count: int) -> tuple[np.ndarr
 
 
 def _parse_stream(
-    body: memoryview, header: re.Match[bytes], vertex_count: int, face_count: int, real: np.dtype, face: list[Field]
+    body: memoryview,
+    header: re.Match[bytes],
+    vertex_count: int,
+    face_count: int,
+    real: np.dtype,
+    face: list[Field],
 ) -> tuple[Polygons, int]:
     dimension = 4 if header["homogeneous"] else 3
     extras = sum(count for name, count in _EXTRA_NUMBERS.items() if name in (header["extras"] or b"").upper())

@@ -21,7 +21,9 @@ class Polygons:
 
 def runs(starts: np.ndarray, sizes: np.ndarray, step: int = 1) -> np.ndarray:
     """`start, start + step, ...`, `size` numbers long, for one start after another."""
-    return np.repeat(starts - step * (np.cumsum(sizes) - sizes), sizes) + np.arange(0, step * sizes.sum(), step)
+    return np.repeat(starts - step * (np.cumsum(sizes) - sizes), sizes) + np.arange(
+        0, step * sizes.sum(), step
+    )
 
 
 def strip_triangles(strip: np.ndarray) -> np.ndarray:

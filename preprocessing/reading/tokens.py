@@ -10,7 +10,7 @@ from numba import njit
 from hert.preprocessing.mesh import MeshError
 
 # Kinds of token. SLASHED is OBJ's `7/2/3`, with the value 7. Keywords count up from KEYWORD.
-NUMBER, SLASHED, WORD, OTHER, KEYWORD = range(5)
+NUMBER, SLASHED, OTHER, WORD, KEYWORD = range(5)
 _LF, _CR, _SPACE, _HASH, _BACKSLASH, _SLASH, _PLUS, _MINUS, _POINT, _COMMA, _ZERO = b"\n\r #\\/+-.,0"
 _A, _E, _Z = b"aez"
 _LOWER_CASE = 0x20

@@ -1,0 +1,142 @@
+"""Binary glTF 2.0: the triangles of the default scene, as they stand before any animation."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import count
+
+import numpy as np
+
+from hert.preprocessing.mesh import MeshError
+from hert.preprocessing.reading import limits
+from hert.preprocessing.reading.accessors import Glb, Json
+from hert.preprocessing.reading.cleaning import checked_indices
+from hert.preprocessing.reading.polygons import Polygons, strip_triangles
+from hert.preprocessing.reading.scene import Scene
+
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_DRACO = "KHR_draco_mesh_compression"
+_HANDLED = (_DRACO, "KHR_mesh_quantization", "EXT_mesh_gpu_instancing", "KHR_node_visibility")
+_ONLY_APPEARANCE = ("_materials_", "_texture_", "_lights_", "_techniques_", "_animation_")
+
+Attributes = Callable[[str, str], np.ndarray]  # name, type -> values
+
+
+def parse_glb(data: memoryview) -> Polygons:
+    try:
+        return _flatten(Glb(data))
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+        raise MeshError(f"damaged glTF: {error!r:.200}") from error
+
+
+def _flatten(glb: Glb) -> Polygons:
+    for name in glb.document.get("extensionsRequired", ()):
+        if name not in _HANDLED and not any(topic in name for topic in _ONLY_APPEARANCE):
+            raise MeshError(f"it needs the glTF extension {name!r:.60}: export it without")
+    all_vertices, all_corners = [], []
+    vertex_count = face_count = 0
+    for vertices, faces, places in _placed_primitives(glb):
+        offsets = vertex_count + len(vertices) * np.arange(len(places))
+        vertex_count += len(vertices) * len(places)
+        face_count += len(faces) * len(places)
+        limits.check_limit(face_count, limits.FACES, "triangles with its instances")
+        limits.check_limit(vertex_count, limits.VERTICES, "vertices with its instances")
+        linear = places[:, :3, :3]
+        all_vertices.append((vertices @ linear.transpose(0, 2, 1) + places[:, None, :3, 3]).reshape(-1, 3))
+        placed = faces + offsets.astype(np.int32)[:, None, None]
+        mirrored = np.linalg.det(linear) < 0
+        placed[mirrored] = placed[mirrored, :, ::-1]
+        all_corners.append(placed.ravel())
+    if not all_corners:
+        raise MeshError("its scene has no faces: it is empty, or has points or lines only")
+    return Polygons(np.concatenate(all_vertices), np.concatenate(all_corners))
+
+
+def _placed_primitives(glb: Glb) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Vertices, faces and N x 4 x 4 places. A mesh that many nodes share is decoded once."""
+    scene = Scene(glb)
+    users = defaultdict(list)
+    instance_count = primitive_count = 0
+    for node, world in scene.mesh_nodes():
+        weights = node.get("weights", glb.get("meshes", node["mesh"]).get("weights", ()))
+        # Joints alone place a skinned mesh.
+        places = scene.instances(node, np.eye(4) if "skin" in node else world)
+        instance_count += len(places)
+        limits.check_limit(instance_count, limits.GLTF_NODES, "instances")
+        users[node["mesh"], node.get("skin"), tuple(weights)].append(places)
+    for (mesh, skin, weights), places_by_node in users.items():
+        places, primitives = np.concatenate(places_by_node), glb.get("meshes", mesh)["primitives"]
+        primitive_count += len(primitives)
+        limits.check_limit(primitive_count, limits.GLTF_NODES, "primitives")
+        for primitive in primitives:
+            mode = primitive.get("mode", _TRIANGLES)
+            if mode not in (_TRIANGLES, _STRIP, _FAN) or "POSITION" not in primitive["attributes"]:
+                continue
+            attribute, faces = _decode(glb, primitive, mode)
+            vertices = attribute("POSITION", "VEC3").astype(np.float64)
+            for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
+                if weight and "POSITION" in target:
+                    vertices += weight * glb.accessor(target["POSITION"], "VEC3")
+            if skin is not None and "JOINTS_0" in primitive["attributes"]:
+                vertices = _skinned(vertices, scene.joints(skin), primitive, attribute)
+            faces = checked_indices(faces, len(vertices))
+            if len(vertices) > faces.size:  # primitives often share one long list of vertices
+                vertices, faces = (
+                    vertices[faces.ravel()],
+                    np.arange(faces.size, dtype=np.int32).reshape(-1, 3),
+                )
+            yield vertices, faces, places
+
+
+def _decode(glb: Glb, primitive: Json, mode: int) -> tuple[Attributes, np.ndarray]:
+    """A reader of the primitive's attributes, and its triangles."""
+    draco = primitive.get("extensions", {}).get(_DRACO)
+    decoded, faces = _decompress(glb, primitive, draco) if draco else ({}, None)
+
+    def attribute(name: str, kind: str) -> np.ndarray:
+        return glb.accessor(primitive["attributes"][name], kind, decoded.get(name))
+
+    if faces is not None:
+        return attribute, faces
+    if "indices" in primitive:
+        indices = glb.accessor(primitive["indices"], "SCALAR")[:, 0]
+    else:
+        indices = np.arange(len(attribute("POSITION", "VEC3")), dtype=np.int32)
+    limits.check_limit(
+        len(indices) // 3 if mode == _TRIANGLES else len(indices) - 2, limits.FACES, "triangles"
+    )
+    if mode == _STRIP:
+        return attribute, strip_triangles(indices)
+    if mode == _FAN:
+        return attribute, np.stack(np.broadcast_arrays(indices[:1], indices[1:-1], indices[2:]), axis=1)
+    if len(indices) % 3:
+        raise MeshError(f"damaged glTF: {len(indices):,} indices do not make whole triangles")
+    return attribute, indices.reshape(-1, 3)
+
+
+def _decompress(glb: Glb, primitive: Json, draco: Json) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    import DracoPy
+
+    if "indices" in primitive:
+        declared = glb.get("accessors", primitive["indices"])["count"]
+        limits.check_limit(declared // 3, limits.FACES, "triangles")
+    try:
+        mesh = DracoPy.decode(bytes(glb.view(draco["bufferView"])))
+        faces = np.asarray(mesh.faces).reshape(-1, 3)
+    except (DracoPy.FileTypeException, RuntimeError) as error:
+        raise MeshError(f"damaged Draco data: {error}") from error
+    glb.count(faces.size)
+    found = {name: mesh.get_attribute_by_unique_id(number) for name, number in draco["attributes"].items()}
+    return {"POSITION": mesh.points} | {name: item["data"] for name, item in found.items() if item}, faces
+
+
+def _skinned(vertices: np.ndarray, joints: np.ndarray, primitive: Json, attribute: Attributes) -> np.ndarray:
+    """v' = sum of weight * (joint matrix @ v), over the joints that each vertex is bound to."""
+    moved = np.zeros_like(vertices)
+    for group in count():
+        if f"JOINTS_{group}" not in primitive["attributes"]:
+            break
+        bound, weights = attribute(f"JOINTS_{group}", "VEC4"), attribute(f"WEIGHTS_{group}", "VEC4")
+        for joint, weight in zip(bound.T, weights.T, strict=True):
+            turned = np.einsum("vij,vj->vi", joints[joint, :3, :3], vertices)
+            moved += weight[:, None] * (turned + joints[joint, :3, 3])
+    return moved
