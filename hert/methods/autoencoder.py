@@ -5,16 +5,13 @@ from itertools import combinations
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import mse_loss
 
 from hert.methods.inputs import unit_scale
 
 
 def dense(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, outputs), nn.Tanh())
-
-
-def mean_square_error(a: Tensor, b: Tensor) -> Tensor:
-    return nn.functional.mse_loss(a, b)
 
 
 class MultiModalAutoencoder(nn.Module):
@@ -42,9 +39,9 @@ class MultiModalAutoencoder(nn.Module):
         A single modality has neither pairs nor the second term.
         """
         heads, codes = self._encode(features)
-        pairs = [mean_square_error(a, b) for a, b in combinations(codes, 2)]
+        pairs = [mse_loss(a, b) for a, b in combinations(codes, 2)]
         errors = [
-            mean_square_error(decoder(codes[source]), heads[m])
+            mse_loss(decoder(codes[source]), heads[m])
             for m, decoder in enumerate(self.decoders)
             for source in ([m, m - 1] if pairs else [m])
         ]

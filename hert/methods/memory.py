@@ -9,7 +9,8 @@ class Memory(nn.Module):
 
     def __init__(self, anchors: int, width: int) -> None:
         super().__init__()
-        self.anchors = nn.Parameter(torch.randn(anchors, width) / width**0.5)
+        # Short anchors would make the softmax flat, and the loss would then pull every vector to one point.
+        self.anchors = nn.Parameter(torch.randn(anchors, width))
 
     def forward(self, vectors: Tensor) -> Tensor:
         return (vectors @ self.anchors.T).softmax(dim=1) @ self.anchors

@@ -17,6 +17,7 @@ class HreSettings:
     epochs: int = field(default=40, metadata={"ge": 0})
     learning_rate: float = field(default=0.1, metadata={"gt": 0})
     autoencoder_weight: float = field(default=0.8, metadata={"ge": 0, "le": 1})  # mu
+    sample: int | None = field(default=None, metadata={"ge": 1})  # train on so many objects at most
     retrace_encoding: bool = True
     coarse_loss: bool = True
 
