@@ -27,4 +27,4 @@ class CatalogSettings:
     # The demo set.
     demo_parts: int = field(default=210, metadata={"ge": 12})
     demo_classes: int = field(default=21, metadata={"ge": 6, "le": 21})
-    demo_seed: int = field(default=0, metadata={"ge": 0})
+    demo_seed: int = field(default=0, metadata={"ge": 0, "lt": 2**32})

@@ -1,0 +1,58 @@
+"""The layout of the OS-*-core downloads, whose objects are folders of views, points and voxels.
+
+train/<label>/<object>/   query/<object>/   target/<object>/   query_label.txt   target_label.txt
+"""
+
+import hashlib
+from pathlib import Path
+
+from hert.datasets.catalog import Entry
+from hert.datasets.checks import some
+from hert.datasets.rows import read_text
+from hert.errors import HertError
+
+LABEL_FILES = {"query": "query_label.txt", "target": "target_label.txt"}
+
+
+def object_name(path_without_extension: str) -> str:
+    return hashlib.md5(path_without_extension.encode(), usedforsecurity=False).hexdigest()
+
+
+def read_pairs(file: Path) -> dict[str, str]:
+    """Lines of `<name>,<label>`."""
+    pairs = {}
+    for number, line in enumerate(read_text(file).split("\n"), 1):
+        name, _, label = (part.strip() for part in line.partition(","))
+        if bool(name) != bool(label):
+            raise HertError(f"{file}, line {number}: {line!r} is not <name>,<label>")
+        if name:
+            pairs[name] = label
+    return pairs
+
+
+def find_core(root: Path) -> Path | None:
+    """The top of an OS-*-core tree: `root`, or the folder in it that the download unpacked to."""
+    tops = [top for top in (root, *_folders(root)) if any(top.glob("query/*/pointcloud"))]
+    if len(tops) > 1:
+        raise HertError(f"{root} holds several OS-*-core sets, {some(top.name for top in tops)}: name one")
+    return tops[0] if tops else None
+
+
+def read_core(root: Path, top: Path) -> list[Entry]:
+    """Its objects, with fine labels and roles."""
+    found = [(folder, label.name, "train") for label in _folders(top / "train") for folder in _folders(label)]
+    for split, name in LABEL_FILES.items():
+        if not (top / name).is_file():
+            raise HertError(f"{top} is an OS-*-core set that lacks {name}")
+        labels = read_pairs(top / name)
+        present = {folder.name for folder in _folders(top / split)}
+        if unlisted := present - set(labels):
+            raise HertError(f"{top / name} has no label for {some(unlisted)}")
+        if absent := set(labels) - present:
+            raise HertError(f"{top / split} lacks {some(absent)}, which {name} lists")
+        found += [(top / split / name, label, split) for name, label in labels.items()]
+    return [Entry(folder.relative_to(root).as_posix(), "", fine, split) for folder, fine, split in found]
+
+
+def _folders(parent: Path) -> list[Path]:
+    return sorted(path for path in parent.glob("[!.]*") if path.is_dir() and path.name != "__MACOSX")

@@ -1,0 +1,77 @@
+"""A user's labels.csv: `path,coarse,fine,split`, of which coarse and split may be left out."""
+
+import posixpath
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+
+from hert.datasets.catalog import SPLITS, Entry
+from hert.datasets.checks import some
+from hert.datasets.rows import read_rows
+from hert.errors import HertError
+
+LABELS_FILE = "labels.csv"
+
+
+def top_file(root: Path, name: str) -> Path | None:
+    """The file of this name, in any letter case, at the top of the folder."""
+    return max((file for file in root.iterdir() if file.name.lower() == name), default=None)
+
+
+def read_labels(file: Path, objects: list[str]) -> list[Entry]:
+    """The rows, with each path spelled as in `objects`."""
+    finder = _Finder(file.parent, objects)
+    rows: dict[str, tuple[int, Entry]] = {}
+    spellings: dict[tuple[str, str], tuple[int, str]] = {}
+    for number, row in read_rows(file, ("path", "fine"), ("coarse", "split")):
+        where = f"{file}, row {number}"
+        coarse = "/".join(level.strip() for level in row["coarse"].split("/"))
+        entry = Entry(finder.find(row["path"], where), _nfc(coarse), _nfc(row["fine"]), row["split"].lower())
+        if entry.split not in ("", *SPLITS):
+            raise HertError(f"{where}: split is {row['split']!r}, and must be train, query or target")
+        for column, label in (("coarse", entry.coarse), ("fine", entry.fine)):
+            first, spelling = spellings.setdefault((column, _fold(label)), (number, label))
+            if spelling != label:
+                raise HertError(f"{where}: {label!r} is {spelling!r} in row {first}; spell a class one way")
+        first, earlier = rows.setdefault(entry.path, (number, entry))
+        if earlier != entry:
+            raise HertError(f"{where}: {entry.path} has other labels or another split in row {first}")
+    if not rows:
+        raise HertError(f"{file} has no rows under its header")
+    for column in ("coarse", "split"):
+        blank = [number for number, entry in rows.values() if not getattr(entry, column)]
+        if 0 < len(blank) < len(rows):
+            raise HertError(f"{file}, row {blank[0]}: {column} is blank; fill it in every row or in none")
+    return [entry for _, entry in rows.values()]
+
+
+def _nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _fold(text: str) -> str:
+    return " ".join(_nfc(text).casefold().split())
+
+
+class _Finder:
+    """Finds a file as Windows and macOS would: with either slash, in any case, and by its full path."""
+
+    def __init__(self, root: Path, objects: list[str]) -> None:
+        self._root = root
+        self._exact = set(objects)
+        self._loose = defaultdict(list)
+        for path in objects:
+            self._loose[_fold(path)].append(path)
+
+    def find(self, written: str, where: str) -> str:
+        if written in self._exact:
+            return written
+        path = posixpath.normpath(written.replace("\\", "/"))
+        for root in (self._root.absolute(), self._root.resolve()):
+            path = path.removeprefix(f"{root.as_posix()}/")
+        matches = [path] if path in self._exact else self._loose.get(_fold(path), [])
+        if len(matches) > 1:
+            raise HertError(f"{where}: {written!r} could be any of {some(matches)}")
+        if not matches:
+            raise HertError(f"{where}: {written!r} is not a mesh in {self._root}; paths start at that folder")
+        return matches[0]

@@ -1,0 +1,70 @@
+"""Reading a table as people save it: any usual delimiter, titles above the header, blank rows, any case."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hert.errors import HertError
+from hert.storage.sheets import from_text
+
+DELIMITERS = ",;\t|"
+
+
+def name_key(name: str) -> str:
+    """A name without the case, spaces and punctuation in which its spellings differ."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name).casefold())
+
+
+def read_text(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise HertError(f"{file}, row {line}: not UTF-8 text; save the file as CSV UTF-8") from error
+
+
+def read_rows(
+    file: Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's number, as a spreadsheet counts, and its cells. An absent optional column is blank."""
+    lines = io.StringIO(read_text(file)).readlines()
+    start, delimiter, header = _find_header(file, lines, required)
+    for name in (*required, *optional):
+        if header.count(name) > 1:
+            raise HertError(f"{file}, row {start}: two columns are called {name}")
+    number = start
+    try:
+        for number, cells in enumerate(_parse(lines[start:], delimiter), start + 1):
+            if not any(cells) or [name_key(cell) for cell in cells] == header:
+                continue
+            if any(cells[len(header) :]):
+                raise HertError(
+                    f"{file}, row {number}: more cells than the header has; "
+                    f"put a name that holds {delimiter!r} in double quotes"
+                )
+            named = dict(zip(header, cells, strict=False))
+            row = {name: from_text(named.get(name, "")) for name in (*required, *optional)}
+            if blank := [name for name in required if not row[name]]:
+                raise HertError(f"{file}, row {number}: {blank[0]} is blank")
+            yield number, row
+    except csv.Error as error:
+        raise HertError(f"{file}, row {number + 1}: a quote is not closed ({error})") from error
+
+
+def _parse(lines: list[str], delimiter: str) -> Iterator[list[str]]:
+    for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+        if any("\n" in cell.strip() and delimiter in cell.split("\n")[1] for cell in cells):
+            raise csv.Error("a cell takes in the next row")
+        yield [cell.strip() for cell in cells]
+
+
+def _find_header(file: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines, 1):
+        for delimiter in DELIMITERS:
+            header = [name_key(cell) for cell in line.split(delimiter)]
+            if set(required) <= set(header):
+                return number, delimiter, header
+    raise HertError(f"{file} has no header row with the columns {' and '.join(required)}")
