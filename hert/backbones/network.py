@@ -30,7 +30,6 @@ class Trainable(nn.Module, ABC):
         return nn.Linear(self.width, classes)
 
 
-def dense(inputs: int, outputs: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs), nn.ReLU(inplace=True)
-    )
+def dense(inputs: int, outputs: int, momentum: float = 0.1) -> nn.Module:
+    norm = nn.BatchNorm1d(outputs, momentum=momentum)
+    return nn.Sequential(nn.Linear(inputs, outputs, bias=False), norm, nn.ReLU(inplace=True))

@@ -66,7 +66,10 @@ def _winners(x: Tensor, weight: Tensor) -> Tensor:
     if x.is_cuda:
         return (weight @ x.mT).argmax(2)
     # One object's products stay in the cache, and NumPy's argmax is vectorised where torch's is not.
-    return torch.stack([torch.from_numpy((weight @ cloud.T).numpy().argmax(1)) for cloud in x])
+    products = x.new_empty(len(weight), x.shape[1])
+    return torch.stack(
+        [torch.from_numpy(torch.mm(weight, cloud.T, out=products).numpy().argmax(1)) for cloud in x]
+    )
 
 
 class CloudEncoder(nn.Module):

@@ -10,7 +10,7 @@ from hert.backbones.settings import BackboneSettings
 
 @dataclass(frozen=True)
 class Backbone:
-    """`target` names an nn.Module that is built from the field of BackboneSettings with the backbone's name."""
+    """`target` names an nn.Module, built from the backbone's own field of BackboneSettings."""
 
     target: str
     modality: Literal["views", "points", "voxels"]

@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from hert.backbones.optimisers import Sgd, batch_count, shuffled_batches
 from hert.backbones.settings import BackboneSettings, TrainingSettings
 from hert.backbones.table import BACKBONES, build
 from hert.backbones.weights import read_weights, write_weights
@@ -65,6 +66,10 @@ def _fingerprint(description: str, inputs: np.ndarray) -> Tensor:
     return torch.tensor(list(digest.digest()), dtype=torch.uint8)
 
 
+def _reseed(*keys: int) -> None:
+    torch.manual_seed(np.random.SeedSequence(keys).generate_state(1)[0])
+
+
 class Trainer:
     """A step's batch, rate and random numbers follow from its number, so a checkpoint need not hold them."""
 
@@ -82,17 +87,12 @@ class Trainer:
         self.inputs, self.targets = torch.from_numpy(inputs), torch.from_numpy(targets).to(device)
         if device.type == "cuda" and inputs.nbytes < torch.cuda.mem_get_info(device)[0] / 3:
             self.inputs = self.inputs.to(device)
-        # Batches are of even size, and never of one object, which batch norm cannot take.
-        self.batches = min(math.ceil(len(inputs) / settings.batch), len(inputs) // 2)
+        self.batches = batch_count(len(inputs), settings.batch)
         self.loss_limit = DIVERGED * math.log(targets.max() + 1)
         self.loss = torch.zeros((), device=device)
-        self.epoch, self.order = -1, (torch.empty(0),)
-        self.trained = [p for p in network.parameters() if p.requires_grad]
-        self.optimiser = torch.optim.SGD(
-            self.trained, momentum=0.9, weight_decay=settings.weight_decay, fused=True
-        )
-        for parameter in self.trained:
-            self.optimiser.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
+        self._shuffle(0)
+        trained = (parameter for parameter in network.parameters() if parameter.requires_grad)
+        self.optimiser = Sgd(trained, settings.learning_rate, momentum=0.9, decay=settings.weight_decay)
 
     def step(self, step: int) -> None:
         epoch, batch = divmod(step, self.batches)
@@ -100,18 +100,17 @@ class Trainer:
             self._check_loss()
             self._shuffle(epoch)
         rows = self.order[batch]
-        torch.manual_seed(np.random.SeedSequence([self.seed, step]).generate_state(1)[0])
+        _reseed(self.seed, 1, step)
         decay = (1 + math.cos(math.pi * epoch / self.settings.epochs)) / 2
-        self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * decay
+        self.optimiser.rate = self.settings.learning_rate * decay
         features = self.network["backbone"](self.inputs[rows].to(self.device), self.settings.augment)
         loss = F.cross_entropy(self.network["head"](features), self.targets[rows])
-        self.optimiser.zero_grad()
         loss.backward()
         self.optimiser.step()
         self.loss = torch.maximum(self.loss, loss.detach())
 
     def settle_batch_norm(self) -> None:
-        """Replace the running statistics, which lag behind a short training, by those of the final weights."""
+        """Replace the running statistics, which lag behind a short training, by the final weights' own."""
         self._check_loss()
         batches = (self.inputs[rows] for rows in self.order)
         torch.optim.swa_utils.update_bn(batches, self.network["backbone"], self.device)
@@ -131,14 +130,13 @@ class Trainer:
         return steps
 
     def _state(self) -> dict[str, Tensor]:
-        momenta = {
-            f"momentum.{i}": self.optimiser.state[p]["momentum_buffer"] for i, p in enumerate(self.trained)
-        }
+        momenta = {f"momentum.{i}": momentum for i, momentum in enumerate(self.optimiser.momenta)}
         return self.network.state_dict() | momenta
 
     def _shuffle(self, epoch: int) -> None:
-        order = torch.from_numpy(np.random.default_rng([self.seed, epoch]).permutation(len(self.inputs)))
-        self.epoch, self.order = epoch, order.to(self.inputs.device).tensor_split(self.batches)
+        _reseed(self.seed, 0, epoch)
+        self.epoch = epoch
+        self.order = shuffled_batches(len(self.inputs), self.settings.batch, self.inputs.device)
 
     def _check_loss(self) -> None:
         """Not done at every step, as reading the loss makes a GPU wait."""

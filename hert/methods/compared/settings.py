@@ -1,13 +1,21 @@
-"""Settings of the compared methods. In each, `hidden` and `code` are the widths of the layers."""
+"""Settings of the compared methods. docs/compared-methods.md explains them."""
 
 from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class NetworkSettings:
+class BranchSettings:
+    """The coarse branch, which every compared method has."""
+
+    coarse_code: int = field(default=128, metadata={"ge": 1})
+    coarse_epochs: int = field(default=50, metadata={"ge": 0})
+
+
+@dataclass(frozen=True)
+class NetworkSettings(BranchSettings):
     hidden: int = field(default=1024, metadata={"ge": 2})
     code: int = field(default=512, metadata={"ge": 2})
-    epochs: int = field(default=100, metadata={"ge": 0})
+    epochs: int = field(default=50, metadata={"ge": 0})
     batch: int = field(default=100, metadata={"ge": 2})
     learning_rate: float = field(default=2e-4, metadata={"gt": 0})
 
@@ -20,13 +28,15 @@ class SDMLSettings(NetworkSettings):
 @dataclass(frozen=True)
 class CMCLSettings(NetworkSettings):
     hidden: int = field(default=256, metadata={"ge": 2})  # of the classifier
+    epochs: int = field(default=100, metadata={"ge": 0})
     batch: int = field(default=96, metadata={"ge": 2})
     learning_rate: float = field(default=1e-3, metadata={"gt": 0})
 
 
 @dataclass(frozen=True)
-class MMSAESettings(NetworkSettings):
-    pass
+class MMSAESettings(BranchSettings):
+    code: int = field(default=512, metadata={"ge": 1})  # at most; C seen classes give C - 1
+    alternations: int = field(default=5, metadata={"ge": 1})
 
 
 @dataclass(frozen=True)
@@ -41,11 +51,13 @@ class C2AESettings(NetworkSettings):
 
 
 @dataclass(frozen=True)
-class HGM2RSettings:
+class HGM2RSettings(BranchSettings):
+    k: int | None = field(default=None, metadata={"ge": 1})  # None: the preset's, or else 12
     hidden: int = field(default=1024, metadata={"ge": 2})
     code: int = field(default=512, metadata={"ge": 2})
-    embedding: int = field(default=256, metadata={"ge": 2})
-    anchors: int = field(default=128, metadata={"ge": 1})
-    k: int | None = field(default=None, metadata={"ge": 1})  # None means 12
     autoencoder_epochs: int = field(default=40, metadata={"ge": 0})
+    autoencoder_learning_rate: float = field(default=0.1, metadata={"gt": 0})
+    width: int = field(default=256, metadata={"ge": 2})
+    anchors: int = field(default=128, metadata={"ge": 1})
     epochs: int = field(default=120, metadata={"ge": 0})
+    learning_rate: float = field(default=1e-3, metadata={"gt": 0})
