@@ -31,6 +31,7 @@ class Hypergraph:
             edges.append(count + sum(classes[:level]) + coarse[known, level])
         self.incidence = Sparse(torch.cat(vertices), torch.cat(edges), count)
         self.members = Sparse(torch.cat(edges), torch.cat(vertices), count + sum(classes))
+        self._summed: tuple[Tensor, Tensor] | None = None
 
     def smooth(self, values: Tensor) -> Tensor:
         spread = self.incidence.times(self._edge_sums(values), 1 / self.members.counts)
@@ -44,7 +45,9 @@ class Hypergraph:
         A newcomer brings its own hyperedge, and joins those of its coarse classes and of the vertices
         that it is near enough to. No vertex leaves a hyperedge, and the others keep their degrees.
         """
-        sums, sizes = self._edge_sums(values), self.members.counts + 1
+        if self._summed is None or self._summed[0] is not values:  # queries often come one a call
+            self._summed = values, self._edge_sums(values)
+        sums, sizes = self._summed[1], self.members.counts + 1
         weights = self.incidence.counts ** -float(self.power)
         k = self.neighbours.index.shape[1]
         smoothed = torch.empty_like(new_values)
