@@ -1,0 +1,58 @@
+"""One data set's fits -> its scores."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hert.evaluation.comparison import Comparison, compare, write_comparisons
+from hert.evaluation.fits import Fits
+from hert.evaluation.names import METRICS, RECALL_LEVELS, STANDARD
+from hert.evaluation.scoring import score
+from hert.progress import progress
+from hert.storage.atomic import write_json
+from hert.storage.features import read_labels
+from hert.storage.sheets import write_sheet
+
+
+def evaluate(runs: dict[str, tuple[Path, list[Path]]], out: Path) -> None:
+    """Write metrics.json, pr.csv and scores.h5. `runs` is feature set -> (features, its families' files)."""
+    comparisons = [each for name, files in runs.items() for each in _comparisons(name, *files)]
+    standard = {each.feature_set: each.results for each in comparisons if each.protocol == STANDARD}
+    write_comparisons(out / "scores.h5", comparisons)
+    write_sheet(
+        out / "pr.csv",
+        ("curve", "recall", "precision"),
+        (
+            (f"{feature_set}/{method}", recall, round(precision, 6))
+            for feature_set, results in standard.items()
+            for method, result in results.items()
+            for recall, precision in zip(RECALL_LEVELS, result.curve.tolist(), strict=True)
+        ),
+    )
+    means = {
+        feature_set: {
+            method: dict(zip(METRICS, result.mean.tolist(), strict=True))
+            for method, result in results.items()
+        }
+        for feature_set, results in standard.items()
+    }
+    write_json(out / "metrics.json", means)
+
+
+def _comparisons(feature_set: str, features: Path, families: list[Path]) -> Iterator[Comparison]:
+    table, fits = read_labels(features), Fits(families)
+    for protocol in fits.protocols:
+        scores = {
+            method: [score(embedding, table, protocol) for embedding in fits.embeddings(method, protocol)]
+            for method in progress(fits.methods, f"scoring {feature_set}, {protocol}", len(fits.methods))
+        }
+        first = scores[fits.methods[0]][0]
+        first.state_left_out(protocol)
+        yield Comparison(
+            feature_set,
+            protocol,
+            bool((table.coarse != "").any()),
+            first.left_out,
+            table.id[first.queries].tolist(),
+            table.fine[first.queries].tolist(),
+            *compare(scores),
+        )

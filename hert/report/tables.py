@@ -1,0 +1,80 @@
+"""The tables of all data sets, as Markdown, LaTeX and CSV."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hert.evaluation.comparison import Comparison, read_comparisons
+from hert.evaluation.names import METRICS, STANDARD
+from hert.methods.table import describe
+from hert.report import layout, markup
+from hert.report.published import published
+from hert.storage.atomic import write_text
+from hert.storage.sheets import write_sheet
+
+COLUMNS = (
+    *("dataset", "source", "features", "protocol", "method", "role", "saw_retrieval_set", "coarse_labels"),
+    *("class", "queries", "seeds", "metric", "mean", "deviation", "low", "high"),
+    *("best_control", "difference", "p"),
+)
+
+
+def write_tables(sets: dict[str, Path], out: Path, presets: dict[str, str | None]) -> None:
+    """Write out/tables.{md,tex,csv} from each data set's scores.h5."""
+    scores = {name: read_comparisons(path) for name, path in sets.items()}
+    tables = [layout.overview_table(scores)]
+    records: list[dict[str, object]] = []
+    for name, comparisons in scores.items():
+        tables += [layout.score_table(name, each) for each in comparisons]
+        if beside_paper := layout.published_table(name, presets.get(name), comparisons):
+            tables.append(beside_paper)
+        tables += [layout.class_table(name, each) for each in comparisons if each.protocol == STANDARD]
+        records += ({"dataset": name} | record for each in comparisons for record in _measured(each))
+        records += ({"dataset": name} | record for record in _published(presets.get(name)))
+    write_text(out / "tables.md", "\n".join(map(markup.markdown, tables)))
+    write_text(out / "tables.tex", "\n".join([markup.LATEX_PREAMBLE, *map(markup.latex, tables)]))
+    cells = ([record.get(column, "") for column in COLUMNS] for record in records)
+    write_sheet(
+        out / "tables.csv",
+        COLUMNS,
+        ([round(c, 6) if isinstance(c, float) else c for c in row] for row in cells),
+    )
+
+
+def _measured(comparison: Comparison) -> Iterator[dict[str, object]]:
+    by_class = layout.class_scores(comparison) if comparison.protocol == STANDARD else []
+    for method, result in comparison.results.items():
+        shared: dict[str, object] = {
+            "source": "measured",
+            "features": comparison.feature_set,
+            "protocol": comparison.protocol,
+            "method": method,
+            "role": describe(method).role,
+            "saw_retrieval_set": layout.saw_retrieval_set(method, comparison.protocol),
+            "coarse_labels": layout.used_coarse(method, comparison),
+            "seeds": len(result.per_seed),
+        }
+        for at, metric in enumerate(METRICS):
+            yield shared | {
+                "queries": len(comparison.ids),
+                "metric": metric,
+                "mean": result.mean[at],
+                "deviation": "" if result.deviation is None else result.deviation[at],
+                "low": result.interval[0, at],
+                "high": result.interval[1, at],
+                "best_control": comparison.best_control[at],
+                "difference": result.difference[at],
+                "p": result.p_value[at],
+            }
+        for fine, queries, scores in by_class:
+            yield shared | {
+                "class": fine,
+                "queries": queries,
+                "metric": layout.HEADLINE,
+                "mean": scores[method],
+            }
+
+
+def _published(preset: str | None) -> Iterator[dict[str, object]]:
+    for method, figures in published(preset).items():
+        for metric, value in figures.items():
+            yield {"source": "published, on another draw", "method": method, "metric": metric, "mean": value}
