@@ -1,0 +1,116 @@
+"""What the Snakefile asks: each rule's files and command, and which jobs are stale.
+
+Snakemake would judge by timestamps, which a clone, a checkout or a copied mesh all make wrong. So it is
+told that a fresh job's inputs are ancient, and a stale job has an input that is new in every run.
+"""
+
+import json
+import os
+import secrets
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient, flag
+
+from hert.errors import HertError
+from hert.pipeline import stages, state
+from hert.pipeline.dvc_file import track_sources
+from hert.pipeline.forcing import forced_jobs
+from hert.pipeline.jobs import Job, at, plan
+from hert.pipeline.params import merge, read_params, resolve
+from hert.pipeline.receipts import is_fresh
+from hert.pipeline.rejected import describe_rejected, read_rejected
+from hert.report.summary import summary
+from hert.storage.atomic import write_json
+from hert.storage.digests import Digests
+
+
+class Build:
+    def __init__(self, workflow: Any) -> None:
+        """Takes the workspace's lock, and compares every receipt with the present state."""
+        sys.path.append(str(Path.cwd()))  # a user's own method may lie here, not installed
+        self._stale: set[str] = set()
+        overrides = dict(workflow.config)
+        only = overrides.pop("only", None)
+        if not workflow.is_main_process:  # a cluster node, which parses the Snakefile again for its one job
+            self._select(json.loads(state.RUN.read_bytes())["params"], only)
+            return
+
+        params = merge(read_params(), overrides)
+        self._select(params, only)
+        self._lock = state.lock_workspace()
+        forced = forced_jobs(list(self._jobs.values()), workflow.dag_settings)
+        self._find_stale(forced)
+        write_json(state.RUN, {"params": params, "forced": sorted(forced), "nonce": secrets.token_hex(8)})
+        track_sources(self._jobs.values())
+        self._shows_scores = set(workflow.dag_settings.targets) <= {"all", "tables"}
+        if not self._stale:
+            self.show_scores()  # Snakemake calls no handler when it has nothing to do
+
+    def inputs(self, stage: str) -> Callable[[Any], list[str]]:
+        def of_job(wildcards: Any) -> list[str]:
+            job = self._jobs[stage, wildcards.get("dataset", ""), wildcards.get("name", "")]
+            files = [str(path) for path in (*job.inputs, state.RUN)]
+            return files if str(job) in self._stale else ancient(files)
+
+        return of_job
+
+    def outputs(self, stage: str) -> list[str]:
+        """Flagged `update`, so that Snakemake leaves them in place for the job to reuse."""
+        return flag([*stages.STAGES[stage].outputs, stages.receipt_pattern(stage)], "update")
+
+    def log(self, stage: str) -> str:
+        return "logs/" + "-".join([*self._wildcards(stage), stage]) + ".log"
+
+    def command(self, stage: str) -> str:
+        python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+        names = " ".join(
+            name.replace("{", "{wildcards.").replace("}", ":q}") for name in self._wildcards(stage)
+        )
+        job = f"{python} -P -m hert job {stage} {names} --threads {{threads}} --gpus {{resources.gpu}}"
+        return job + " 2>&1 | tee {log:q}"
+
+    def targets(self, *phases: str) -> list[str]:
+        return [str(job.receipt) for job in self._jobs.values() if stages.STAGES[job.stage].phase in phases]
+
+    def show_scores(self) -> None:
+        for name in self._names if self._shows_scores else ():
+            labelling = json.loads(at(stages.LABELLING, name).read_bytes())["labelling"]
+            print(f"\n{name} (coarse labels: {labelling})\n\n{summary(at(stages.METRICS, name))}\n")
+            if rejected := read_rejected(name):
+                print(f"Rejected:\n{describe_rejected(name, rejected)}")
+            print(f"Report: {at(stages.REPORT, name)}", flush=True)
+
+    def _select(self, params: dict[str, Any], only: object) -> None:
+        datasets = resolve(params)
+        if only is not None and only not in datasets:
+            raise HertError(f"only={only}: params.yaml lists {', '.join(datasets)}")
+        self._names = [name for name in datasets if only in (None, name)]
+        self._jobs = {job.key: job for job in plan(datasets) if only in (None, job.dataset)}
+
+    def _find_stale(self, forced: set[str]) -> None:
+        """Whatever follows a stale job is stale, and whatever follows a forced one is forced."""
+        digests = Digests(state.HASHES)
+        makers: dict[Path, str] = {}
+        for job in self._jobs.values():
+            needed = {makers[path] for path in job.inputs}
+            if needed & forced:
+                forced.add(str(job))
+            if not is_fresh(job, digests) or str(job) in forced or needed & self._stale:
+                self._stale.add(str(job))
+                _backdate(job)
+            makers.update(dict.fromkeys([*job.outputs, job.receipt], str(job)))
+        digests.save()
+
+    @staticmethod
+    def _wildcards(stage: str) -> list[str]:
+        return [name for name in ("{dataset}", "{name}") if name in stages.receipt_pattern(stage)]
+
+
+def _backdate(job: Job) -> None:
+    """A receipt dated in the future, as by another machine's clock, would hide that the job is stale."""
+    if job.receipt.exists():
+        os.utime(job.receipt, (1, 1))

@@ -1,0 +1,167 @@
+"""The jobs that build the data sets, with all that each one's result depends on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from hert.backbones.table import BACKBONES, FEATURE_SETS
+from hert.methods.table import METHODS, describe
+from hert.pipeline import stages
+from hert.pipeline.params import Dataset
+
+IMPORTED = "imported"  # the one feature set of a data set that is a features file
+
+
+@dataclass(frozen=True)
+class Job:
+    stage: str
+    dataset: str = ""
+    name: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    inputs: Sequence[Path] = ()  # other jobs' outputs
+    sources: Mapping[str, Path] = field(default_factory=dict)  # the user's files and folders, by role
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.stage, self.dataset, self.name
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [at(output, self.dataset, self.name) for output in stages.STAGES[self.stage].outputs]
+
+    @property
+    def receipt(self) -> Path:
+        return at(stages.receipt_pattern(self.stage), self.dataset, self.name)
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, self.key))
+
+
+def at(pattern: str, dataset: str, name: str = "") -> Path:
+    return Path(pattern.format(dataset=dataset, name=name))
+
+
+def plan(datasets: Mapping[str, Dataset]) -> list[Job]:
+    """Every job, each after those that it needs."""
+    jobs = [job for name, dataset in datasets.items() for job in _jobs_of(name, dataset)]
+    presets = {name: dataset.preset for name, dataset in datasets.items()}
+    return [*jobs, Job("tabulate", settings=presets, inputs=[at(stages.SCORES, name) for name in datasets])]
+
+
+def shard_names(dataset: Dataset) -> list[str]:
+    return [] if dataset.imported else [f"{index:02}" for index in range(dataset.shards.count)]
+
+
+def feature_sets(dataset: Dataset) -> dict[str, tuple[str, ...]]:
+    """Feature set -> its backbones."""
+    if dataset.imported:
+        return {IMPORTED: ()}
+    return {name: FEATURE_SETS[name] for name in dataset.benchmark.feature_sets}
+
+
+def _jobs_of(name: str, dataset: Dataset) -> Iterator[Job]:
+    yield from _shape_jobs(name, dataset)
+    yield from _feature_jobs(name, dataset)
+    yield from _result_jobs(name, dataset)
+
+
+def _shape_jobs(name: str, dataset: Dataset) -> Iterator[Job]:
+    job, file = partial(Job, dataset=name), partial(at, dataset=name)
+    labelling, raw = {"preset": dataset.preset, **asdict(dataset.catalog)}, {"raw": dataset.path}
+    fetched = []
+    if dataset.preset and not dataset.imported:
+        yield (fetch := job("fetch", settings=labelling, sources=raw))
+        fetched = [fetch.receipt]
+    yield job("label", settings=labelling, inputs=fetched, sources=raw)
+
+    shaping = {"up": dataset.up, **asdict(dataset.preprocess), **asdict(dataset.shards)}
+    for shard in shard_names(dataset):
+        yield job("shard", name=shard, settings=shaping, inputs=[file(stages.MESH_HASHES)])
+    shards = [file(stages.SHARD, name=shard) for shard in shard_names(dataset)]
+    yield job("list_rejected", inputs=[file(stages.LABELLING), *shards])
+    yield job(
+        "screen",
+        settings={"accept_rejected": dataset.accept_rejected},
+        inputs=[file(stages.CATALOG), file(stages.LABELLING), file(stages.REJECTED), *shards],
+    )
+
+
+def _feature_jobs(name: str, dataset: Dataset) -> Iterator[Job]:
+    """Backbones depend on the keys of the rows that they read, not on whole shards."""
+    job, file = partial(Job, dataset=name), partial(at, dataset=name)
+    yield job("training_set", inputs=[file(stages.SCREENED), file(stages.SHAPE_KEYS)])
+    for backbone in dict.fromkeys(b for members in feature_sets(dataset).values() for b in members):
+        settings = asdict(getattr(dataset.backbones, backbone))
+        model = Path(settings.get("model") or "")
+        sources = {"model": model} if settings.get("model") and model.is_dir() else {}
+        inputs = [file(stages.SHAPE_KEYS)]
+        if BACKBONES[backbone].trains(dataset.backbones):
+            seeded = {"seed": dataset.backbones.seed, **settings}
+            yield job(
+                "train_backbone",
+                name=backbone,
+                settings=seeded,
+                inputs=[file(stages.TRAINING_SET)],
+                sources=sources,
+            )
+            inputs.append(file(stages.WEIGHTS, name=backbone))
+        yield job("embed", name=backbone, settings=settings, inputs=inputs, sources=sources)
+    for feature_set, members in feature_sets(dataset).items():
+        yield job(
+            "assemble",
+            name=feature_set,
+            inputs=[file(stages.SCREENED), *(file(stages.VECTORS, name=backbone) for backbone in members)],
+            sources={"raw": dataset.path} if dataset.imported else {},
+        )
+
+
+def _result_jobs(name: str, dataset: Dataset) -> Iterator[Job]:
+    job, file = partial(Job, dataset=name), partial(at, dataset=name)
+    runs = []
+    for feature_set in feature_sets(dataset):
+        runs.append(features := file(stages.FEATURES, name=feature_set))
+        for family, methods in dataset.benchmark.families().items():
+            fit = job(
+                "fit_methods",
+                name=f"{feature_set}-{family}",
+                settings=_fit_settings(dataset, methods),
+                inputs=[features],
+                sources={method: code for method in methods if (code := _users_code(method))},
+            )
+            yield fit
+            runs += fit.outputs
+    yield job("score", inputs=runs)
+    shapes = [file(stages.LABELLING), file(stages.REJECTED), file(stages.SCREENED), file(stages.SHAPE_KEYS)]
+    yield job("card", inputs=shapes)
+    shown = {key: value for key, value in asdict(dataset).items() if key != "path"}
+    yield job("page", settings=shown, inputs=[file(stages.SCORES), *runs, *shapes])
+
+
+def _fit_settings(dataset: Dataset, methods: Sequence[str]) -> dict[str, Any]:
+    benchmark = dataset.benchmark
+    return {
+        "seeds": benchmark.seeds if any(describe(method).seeded for method in methods) else None,
+        "held_out": benchmark.held_out,
+        "leave_one_out": benchmark.leave_one_out,
+        "methods": {
+            method: asdict(getattr(dataset.methods, section))
+            if (section := describe(method).section)
+            else benchmark.own_settings.get(method)
+            for method in methods
+        },
+    }
+
+
+def _users_code(method: str) -> Path | None:
+    """The file that defines a user's own method, so that editing it fits the method again."""
+    if method in METHODS:
+        return None
+    top, *inner = method.partition(":")[0].split(".")
+    spec = find_spec(top)  # the top level alone, which imports nothing
+    if spec is None or not spec.submodule_search_locations:
+        return Path(spec.origin) if spec and spec.origin else None
+    module = Path(next(iter(spec.submodule_search_locations)), *inner)
+    return module / "__init__.py" if module.is_dir() else module.with_suffix(".py")

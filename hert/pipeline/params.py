@@ -1,0 +1,107 @@
+"""params.yaml: sections of settings for all data sets, and the data sets with any settings of their own."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from hert.backbones.settings import BackboneSettings
+from hert.datasets.settings import CatalogSettings
+from hert.datasets.table import PRESETS
+from hert.errors import HertError
+from hert.evaluation.settings import BenchmarkSettings
+from hert.methods.settings import MethodSettings
+from hert.pipeline.validation import validate
+from hert.preprocessing.settings import PreprocessSettings, Up
+
+PARAMS = Path("params.yaml")
+NAME = r"[A-Za-z][A-Za-z0-9_-]*"  # safe in a path, a DVC key and a shell command
+
+
+@dataclass(frozen=True)
+class ShardSettings:
+    count: int = field(default=8, metadata={"ge": 1, "le": 512})
+    seconds_per_mesh: float = field(default=300, metadata={"gt": 0})  # a mesh that takes longer is rejected
+
+
+@dataclass(frozen=True)
+class Sections:
+    catalog: CatalogSettings = field(default_factory=CatalogSettings)
+    preprocess: PreprocessSettings = field(default_factory=PreprocessSettings)
+    shards: ShardSettings = field(default_factory=ShardSettings)
+    backbones: BackboneSettings = field(default_factory=BackboneSettings)
+    methods: MethodSettings = field(default_factory=MethodSettings)
+    benchmark: BenchmarkSettings = field(default_factory=BenchmarkSettings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset(Sections):
+    """One data set's settings, with its preset's values and the common sections filled in."""
+
+    path: Path  # a folder of meshes, or a features file
+    preset: str | None = None
+    up: Up = "unknown"
+    accept_rejected: str | None = None  # the code of a list of rejected meshes that the user has seen
+
+    @property
+    def imported(self) -> bool:
+        return self.path.suffix.lower() in (".h5", ".hdf5")
+
+
+def read_params(path: Path = PARAMS) -> dict[str, Any]:
+    """Read with DVC's YAML library, so that both see the same values."""
+    try:
+        params = YAML(typ="safe").load(path)
+    except FileNotFoundError:
+        raise HertError(f"{path} not found: run this in a workspace, or make one with `hert init`") from None
+    except YAMLError as error:
+        raise HertError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(params, dict):
+        raise HertError(f"{path} should hold keys and values")
+    return params
+
+
+def resolve(params: Mapping[str, Any]) -> dict[str, Dataset]:
+    """The validated settings of each data set."""
+    listed = params.get("datasets")
+    if not isinstance(listed, dict) or not listed:
+        raise HertError("datasets: should list at least one data set, as `name: {path: folder}`")
+    common = merge({}, {key: value for key, value in params.items() if key != "datasets"})
+    validate(Sections, common)  # first, so that a fault here is not blamed on a data set
+    return {name: _resolve_one(name, common, own) for name, own in listed.items()}
+
+
+def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """`over` laid on `base`, key by key at every depth."""
+    merged = dict(base)
+    for key, value in over.items():
+        both = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = merge(base[key], value) if both else value
+    return merged
+
+
+def _resolve_one(name: object, common: Mapping[str, Any], own: object) -> Dataset:
+    if not isinstance(name, str) or not re.fullmatch(NAME, name) or name == "raw":
+        raise HertError(
+            f"datasets.{name}: a name starts with a letter, holds letters, digits, - and _, and is not 'raw'"
+        )
+    if not isinstance(own, Mapping):
+        raise HertError(f"datasets.{name}: should hold keys and values, as `{{path: folder}}`")
+    own = {"preset": name if name in PRESETS else None, **own}
+    dataset = validate(Dataset, merge(common, own), f"datasets.{name}")
+    if dataset.preset is None:
+        return dataset
+    if dataset.preset not in PRESETS:
+        raise HertError(
+            f"datasets.{name}.preset: should be one of {', '.join(PRESETS)}, not '{dataset.preset}'"
+        )
+    preset, methods = PRESETS[dataset.preset], dataset.methods
+    methods = replace(
+        methods,
+        hert=replace(methods.hert, k=methods.hert.k or preset.k),
+        hgm2r=replace(methods.hgm2r, k=methods.hgm2r.k or preset.k),
+    )
+    return replace(dataset, up=own.get("up", preset.up), methods=methods)
