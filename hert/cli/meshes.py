@@ -15,9 +15,11 @@ def inspect(meshes: tuple[str, ...], as_json: bool) -> None:
 
     Sizes are in the file's units, and in millimetres for STEP. Exits with 1 if any file is refused.
     """
+    from hert.pipeline.workers import Failure, isolated_map
+
     refused = False
-    for path in meshes:
-        facts = {"path": path} | _measure(path)
+    for path, result in zip(meshes, isolated_map(_measure, meshes), strict=True):
+        facts = {"path": path} | ({"error": result.cause} if isinstance(result, Failure) else result)
         refused |= "error" in facts
         click.echo(json.dumps(facts) if as_json else _describe(facts))
     if refused:
@@ -25,13 +27,9 @@ def inspect(meshes: tuple[str, ...], as_json: bool) -> None:
 
 
 def _measure(path: str) -> dict[str, Any]:
-    from hert.preprocessing.mesh import MeshError
     from hert.preprocessing.reading import read_mesh
 
-    try:
-        mesh = read_mesh(Path(path))
-    except MeshError as error:
-        return {"error": str(error)}
+    mesh = read_mesh(Path(path))
     return {"triangles": len(mesh.faces), "extents": mesh.extents.tolist(), "area": mesh.area}
 
 

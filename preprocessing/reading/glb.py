@@ -61,12 +61,12 @@ def _placed_primitives(glb: Glb) -> Iterator[tuple[np.ndarray, np.ndarray, np.nd
         # Joints alone place a skinned mesh.
         places = scene.instances(node, np.eye(4) if "skin" in node else world)
         instance_count += len(places)
-        limits.check_limit(instance_count, limits.GLTF_NODES, "instances")
+        limits.check_limit(instance_count, limits.INSTANCES, "instances")
         users[node["mesh"], node.get("skin"), tuple(weights)].append(places)
     for (mesh, skin, weights), places_by_node in users.items():
         places, primitives = np.concatenate(places_by_node), glb.get("meshes", mesh)["primitives"]
         primitive_count += len(primitives)
-        limits.check_limit(primitive_count, limits.GLTF_NODES, "primitives")
+        limits.check_limit(primitive_count, limits.INSTANCES, "primitives")
         for primitive in primitives:
             mode = primitive.get("mode", _TRIANGLES)
             if mode not in (_TRIANGLES, _STRIP, _FAN) or "POSITION" not in primitive["attributes"]:

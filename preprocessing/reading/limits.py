@@ -8,7 +8,7 @@ VERTICES = 3 * FACES
 CONCAVE_CORNERS = 100_000  # of one polygon; cutting it into triangles can take quadratic time
 COORDINATE = 1e30  # sizes are stored as float32
 GLTF_JSON_BYTES = 256 * 2**20
-GLTF_NODES = 1_000_000  # and as many instances, and primitives
+INSTANCES = 1_000_000  # and as many glTF nodes, and primitives
 GLTF_VALUES = 20 * FACES
 
 

@@ -20,7 +20,7 @@ class Scene:
     def __init__(self, glb: Glb) -> None:
         self._glb = glb
         self._nodes: list[Json] = glb.document.get("nodes", [])
-        limits.check_limit(len(self._nodes), limits.GLTF_NODES, "nodes")
+        limits.check_limit(len(self._nodes), limits.INSTANCES, "nodes")
         self._local = _local_matrices(self._nodes)
         children = {child for node in self._nodes for child in node.get("children", ())}
         self._tops = [index for index in range(len(self._nodes)) if index not in children]
@@ -44,7 +44,7 @@ class Scene:
         if not attributes:
             return world[None]
         count = self._glb.get("accessors", next(iter(attributes.values())))["count"]
-        limits.check_limit(count, limits.GLTF_NODES, "instances")
+        limits.check_limit(count, limits.INSTANCES, "instances")
         parts = [
             self._glb.accessor(attributes[name.upper()], kind) if name.upper() in attributes else [default]
             for name, (kind, default) in _PARTS.items()

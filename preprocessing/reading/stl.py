@@ -10,7 +10,7 @@ from hert.preprocessing.reading.polygons import Polygons
 from hert.preprocessing.reading.tokens import KEYWORD, NUMBER, to_utf8, tokenise
 
 _HEADER_BYTES = 84
-_SAMPLE_BYTES = 512  # that tell text from binary
+_SAMPLE_BYTES = 4096  # that tell text from binary
 _TAIL_BYTES = 2**16  # that are searched for the end of the last solid
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 _KEYWORDS = ("loop", "vertex", "endloop", "solid", "endsolid")
@@ -51,7 +51,7 @@ def _starts_a_solid(data: memoryview) -> bool:
 
 def _looks_like_facets(data: memoryview) -> bool:
     first = bytes(data[: _FACET.itemsize])
-    return len(set(first)) > 2 and _CONTROL.search(first) is not None
+    return len(set(first)) > 1 and _CONTROL.search(first) is not None
 
 
 def _binary_facets(data: memoryview) -> np.ndarray:
