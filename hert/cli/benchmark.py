@@ -1,5 +1,6 @@
 """Commands that fit methods and score embeddings."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hert.evaluation.names import LEAVE_ONE_OUT, PROTOCOLS, STANDARD
+from hert.parallel import ONE_THREAD
 
 if TYPE_CHECKING:
     import numpy as np
@@ -56,6 +58,7 @@ def fit(
     threads: int,
 ) -> None:
     """Fit one method on a features file, and score it."""
+    os.environ.update(ONE_THREAD)  # before NumPy loads; --threads is spent by `Compute`
     from hert.evaluation.overrides import method_settings
 
     settings = method_settings(method, assignments)  # a typing error is reported before torch loads
@@ -82,13 +85,14 @@ def fit(
 @click.option("--out", type=OUTPUT_FILE, help="A JSON file for the scores.")
 @click.option("--protocol", default=STANDARD, show_default=True, type=click.Choice([STANDARD, LEAVE_ONE_OUT]))
 def evaluate(embeddings: Path, labels: Path, out: Path | None, protocol: str) -> None:
-    """Score EMBEDDINGS (.npy or .h5) by the LABELS in a features file."""
-    from hert.evaluation.outside import read_embedding
-    from hert.storage.features import read_labels
+    """Score EMBEDDINGS (.npy or .h5) by the LABELS in a features file or a catalog CSV."""
+    os.environ.update(ONE_THREAD)
+    from hert.evaluation.outside import read_any_labels, read_embedding
 
     if out:
         _keep_inputs(out, embeddings, labels)
-    _print_scores(*read_embedding(embeddings, read_labels(labels)), protocol, out)
+    table = read_any_labels(labels)
+    _print_scores(read_embedding(embeddings, table), table, protocol, out)
 
 
 def _keep_inputs(out: Path, *inputs: Path) -> None:
@@ -97,12 +101,14 @@ def _keep_inputs(out: Path, *inputs: Path) -> None:
 
 
 def _print_scores(embedding: "np.ndarray", table: "FeatureTable", protocol: str, out: Path | None) -> None:
+    from hert.evaluation.cautions import cautions
     from hert.evaluation.scoring import score
     from hert.evaluation.statistics import bootstrap_interval
     from hert.storage.atomic import write_json
 
     scores = score(embedding, table, protocol)
-    scores.state_left_out(protocol)
+    for caution in cautions(table, {protocol: scores.left_out}):
+        click.echo(caution, err=True)
     if out:
         write_json(out, scores.means())
     click.echo(f"{'metric':<12} {'mean':>6}  95% interval over {len(scores.queries)} queries")

@@ -1,21 +1,27 @@
 """One data set's fits -> its scores."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from hert.evaluation.cautions import cautions
 from hert.evaluation.comparison import Comparison, compare, write_comparisons
 from hert.evaluation.fits import Fits
 from hert.evaluation.names import METRICS, RECALL_LEVELS, STANDARD
 from hert.evaluation.scoring import score
 from hert.progress import progress
 from hert.storage.atomic import write_json
-from hert.storage.features import read_labels
+from hert.storage.features import FeatureTable, read_labels
 from hert.storage.sheets import write_sheet
 
 
 def evaluate(runs: dict[str, tuple[Path, list[Path]]], out: Path) -> None:
     """Write metrics.json, pr.csv and scores.h5. `runs` is feature set -> (features, its families' files)."""
-    comparisons = [each for name, files in runs.items() for each in _comparisons(name, *files)]
+    labels = {name: read_labels(features) for name, (features, _) in runs.items()}
+    comparisons = [each for name in runs for each in _comparisons(name, labels[name], Fits(runs[name][1]))]
+    left_out = {each.protocol: each.left_out for each in comparisons}
+    for caution in cautions(next(iter(labels.values())), left_out):
+        print(caution, file=sys.stderr)
     standard = {each.feature_set: each.results for each in comparisons if each.protocol == STANDARD}
     write_comparisons(out / "scores.h5", comparisons)
     write_sheet(
@@ -38,15 +44,13 @@ def evaluate(runs: dict[str, tuple[Path, list[Path]]], out: Path) -> None:
     write_json(out / "metrics.json", means)
 
 
-def _comparisons(feature_set: str, features: Path, families: list[Path]) -> Iterator[Comparison]:
-    table, fits = read_labels(features), Fits(families)
+def _comparisons(feature_set: str, table: FeatureTable, fits: Fits) -> Iterator[Comparison]:
     for protocol in fits.protocols:
         scores = {
             method: [score(embedding, table, protocol) for embedding in fits.embeddings(method, protocol)]
             for method in progress(fits.methods, f"scoring {feature_set}, {protocol}", len(fits.methods))
         }
         first = scores[fits.methods[0]][0]
-        first.state_left_out(protocol)
         yield Comparison(
             feature_set,
             protocol,

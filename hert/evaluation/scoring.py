@@ -1,6 +1,5 @@
 """Embeddings and fine labels -> each query's scores. No other code reads the labels of unseen objects."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -28,12 +27,6 @@ class QueryScores:
 
     def means(self) -> dict[str, float]:
         return dict(zip(METRICS, self.metrics.mean(0).tolist(), strict=True))
-
-    def state_left_out(self, protocol: str) -> None:
-        if self.left_out:
-            asked = self.left_out + len(self.queries)
-            message = f"{self.left_out} of {asked} queries have no relevant target and are not scored"
-            print(f"{protocol} protocol: {message}", file=sys.stderr)
 
 
 def score(embedding: np.ndarray, table: FeatureTable, protocol: str = STANDARD) -> QueryScores:
@@ -78,6 +71,8 @@ def score_similarities(
     step = int(np.clip(SIMILARITIES_AT_ONCE // len(target_class), 1, QUERIES_AT_ONCE))
     for block in np.split(by_class, range(step, len(by_class), step)):
         similarity = similarities(block)
+        if not np.isfinite(similarity).all():
+            raise HertError("a similarity is NaN or infinite, so the targets have no order")
         if among_themselves:
             similarity[np.arange(len(block)), block] = -np.inf
         classes, starts = np.unique(query_class[block], return_index=True)

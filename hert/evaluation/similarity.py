@@ -22,6 +22,7 @@ def check_embedding(embedding: np.ndarray, ids: np.ndarray, source: str) -> None
 
 def unit_rows(embedding: np.ndarray) -> np.ndarray:
     rows = np.array(embedding, np.float64, order="C")
+    rows /= np.maximum(rows.max(1), -rows.min(1))[:, None]  # so that no square overflows or vanishes
     rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
     return rows
 

@@ -1,13 +1,11 @@
-"""What the tables say, and what a reader must know before trusting them, in sentences."""
+"""What the tables say, in sentences."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from hert.evaluation.comparison import Comparison
 from hert.evaluation.statistics import paired_p_value
 from hert.methods.table import describe
 from hert.report.layout import AT_HEADLINE, HEADLINE
-from hert.storage.features import FeatureTable
 
 SIGNIFICANCE = 0.05
 
@@ -21,21 +19,6 @@ def findings(comparison: Comparison) -> Iterator[str]:
             yield f"{method} scores {HEADLINE} {result.mean[AT_HEADLINE]:.3f}: {verdict}, the best control."
     if control != "hert_untrained" and {"hert", "hert_untrained"} <= comparison.results.keys():
         yield f"Trained, hert is {_verdict(comparison, 'hert', 'hert_untrained')}."
-
-
-def cautions(table: FeatureTable) -> Iterator[str]:
-    seen = table.split == "train"
-    if shared := set(table.fine[seen]) & set(table.fine[~seen]):
-        yield (
-            f"These are not open-set scores: {len(shared)} fine classes, such as “{min(shared)}”, have both "
-            "training objects and queries or targets."
-        )
-    pairs = {(fine, coarse) for fine, coarse in zip(table.fine, table.coarse, strict=True) if fine and coarse}
-    if spread := [fine for fine, parents in Counter(fine for fine, _ in pairs).items() if parents > 1]:
-        yield (
-            f"{len(spread)} fine classes, such as “{min(spread)}”, occur under several coarse labels. "
-            "Each is scored as one class."
-        )
 
 
 def _verdict(comparison: Comparison, method: str, other: str) -> str:

@@ -8,13 +8,14 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from hert.evaluation.cautions import cautions
 from hert.evaluation.comparison import Comparison, read_comparisons
 from hert.evaluation.fits import Fits
 from hert.evaluation.names import PROTOCOLS, STANDARD
 from hert.methods.table import describe
 from hert.report import charts, layout
 from hert.report.examples import Example, best_and_worst
-from hert.report.findings import cautions, findings
+from hert.report.findings import findings
 from hert.report.html import render
 from hert.storage.atomic import write_text
 from hert.storage.features import SPLITS, FeatureTable, read_labels
@@ -71,7 +72,7 @@ def write_report(
             "unseen": len(set(table.fine[table.split != "train"]) - {""}),
             "coarse": len(set(table.coarse) - {""}),
         },
-        cautions=list(cautions(table)),
+        cautions=list(cautions(table, {each.protocol: each.left_out for each in comparisons})),
         sections=sections,
         protocols=PROTOCOLS,
         beside_paper=layout.published_table(name, preset, comparisons),

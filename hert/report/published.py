@@ -1,4 +1,4 @@
-"""Tables 1, 2 and 4 of Xu et al., "Semi-Open 3D Object Retrieval via Hierarchical Equilibrium on Hypergraph"."""
+"""The figures of the paper's Tables 1, 2 and 4."""
 
 from pathlib import Path
 

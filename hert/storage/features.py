@@ -51,7 +51,8 @@ def checked_table(
     source: Path, features: dict[str, np.ndarray], columns: dict[str, np.ndarray]
 ) -> FeatureTable:
     """The table in its one clean form, or an error that names the first row at fault."""
-    ids, coarse, fine, split = (np.char.strip(columns[name].astype(str)) for name in COLUMNS)
+    ids = columns["id"].astype(str)  # not stripped: a file's name may begin with a space
+    coarse, fine, split = (np.char.strip(columns[name].astype(str)) for name in COLUMNS[1:])
     split = np.char.lower(split)
     for name in COLUMNS:
         if columns[name].shape != (ids.size,):

@@ -1,0 +1,210 @@
+import csv
+import json
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+from hert.compute import Compute
+from hert.evaluation.comparison import read_comparisons
+from hert.evaluation.fits import Fits
+from hert.evaluation.fitting import fit_family
+from hert.evaluation.results import evaluate
+from hert.evaluation.scoring import score
+from hert.evaluation.settings import BenchmarkSettings
+from hert.report import layout, markup
+from hert.report.examples import best_and_worst
+from hert.report.findings import findings
+from hert.report.page import write_report
+from hert.report.summary import print_summary
+from hert.report.tables import write_tables
+from hert.storage.features import FeatureTable, write_features
+from hert.storage.rows import Rows
+from hert.storage.shards import update_shard
+from hert.storage.sheets import read_sheet, write_sheet
+from tests.evaluation.small import small_table, tiny
+
+ODD_NAMES = ("<b>&_%", "=1+1", '"><i>|*x*$^~\\', "[a](b) `#{--}` __c__")
+TABLE = small_table(("a", "b", "c", "d", *ODD_NAMES))
+METHODS = ["hert", "mmsae", "hert_gcn", "cosine", "coarse_first", "hert_untrained"]
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())
+
+
+def build(folder, table, benchmark, shapes):
+    write_features(folder / "features.h5", table)
+    files = [folder / f"{family}.h5" for family in benchmark.families()]
+    for methods, out in zip(benchmark.families().values(), files, strict=True):
+        fit_family(
+            folder / "features.h5", methods, tiny(), benchmark, Compute.choose("cpu"), out, folder / "kept"
+        )
+    runs = {"paper": (folder / "features.h5", files)}
+    evaluate(runs, folder)
+    odd, scores = ODD_NAMES[0], folder / "scores.h5"
+    write_report(
+        odd, "so-mn40", scores, runs, shapes, odd, {"<i>.stl": odd}, {odd: 1}, folder / "report.html"
+    )
+    write_tables({"one": scores, "=two": scores}, folder, {"one": "so-mn40", "=two": None})
+    return folder
+
+
+@pytest.fixture(scope="module")
+def shapes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shapes")
+    views = [{"views": np.full((12, 8, 8), 5 * row, np.uint8)} for row in range(48)]
+    ids = TABLE.id.tolist()
+    update_shard(folder / "0.h5", dict(zip(ids, ids, strict=True)), lambda _: views, folder / "journal", "")
+    with Rows([folder / "0.h5"]) as rows:
+        yield rows
+
+
+BENCHMARK = BenchmarkSettings(methods=("hert_gcn", "mmsae", "hert"), seeds=2)
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory, shapes):
+    return build(tmp_path_factory.mktemp("results"), TABLE, BENCHMARK, shapes)
+
+
+def test_metrics_and_curves_are_means_over_seeds(results):
+    metrics = json.loads((results / "metrics.json").read_text())["paper"]
+    assert list(metrics) == METHODS
+    seeds = [score(embedding, TABLE) for embedding in Fits([results / "hert.h5"]).embeddings("hert")]
+    assert seeds[0].means() != seeds[1].means()
+    assert metrics["hert"]["map"] == pytest.approx(np.mean([seed.means()["map"] for seed in seeds]))
+    curve = [
+        float(row["precision"]) for row in read_sheet(results / "pr.csv") if row["curve"] == "paper/hert"
+    ]
+    assert curve == pytest.approx(np.mean([seed.curve for seed in seeds], axis=(0, 1)), abs=1e-6)
+
+
+def test_every_protocol_has_the_controls_and_says_what_each_method_saw(results):
+    rows = [
+        row
+        for row in read_sheet(results / "tables.csv")
+        if row["dataset"] == "one" and row["metric"] == "map"
+    ]
+    for protocol, saw, queries in (
+        ("standard", "yes", "8"),
+        ("held_out", "targets", "8"),
+        ("leave_one_out", "yes", "24"),
+    ):
+        table = {row["method"]: row for row in rows if row["protocol"] == protocol}
+        assert list(table) == METHODS
+        facts = ("saw_retrieval_set", "coarse_labels", "seeds", "queries")
+        assert [table["hert"][fact] for fact in facts] == [saw, "yes", "2", queries]
+        assert [table["cosine"][fact] for fact in facts] == ["no", "no", "1", queries]
+        assert all(float(row["low"]) <= float(row["mean"]) <= float(row["high"]) for row in table.values())
+
+
+def test_the_page_stands_alone_and_keeps_names_as_text(results):
+    page = Page((results / "report.html").read_text())
+    assert not {"b", "i", "script", "link"} & {tag for tag, _ in page.tags}
+    assert {*ODD_NAMES, "<i>.stl"} <= set(page.texts)
+    images = [attrs["src"] for _, attrs in page.tags if "src" in attrs]
+    assert len(images) == 6 * 9 and all(source.startswith("data:image/") for source in images)
+    anchors = {f"#{attrs['id']}" for _, attrs in page.tags if "id" in attrs}
+    assert {attrs["href"] for _, attrs in page.tags if "href" in attrs} == anchors
+    charts = {attrs["aria-label"] for _, attrs in page.tags if "aria-label" in attrs}
+    assert {f"paper features: {what}" for what in ("methods", "ablations", "hert", "cosine")} <= charts
+    assert any(title.startswith("hert: ") for title in charts)
+
+
+def test_names_stay_text_in_markdown_csv_and_latex(results):
+    rendered = Page(MarkdownIt("commonmark").enable("table").render((results / "tables.md").read_text()))
+    assert set(ODD_NAMES) <= set(rendered.texts)
+
+    with (results / "tables.csv").open(newline="") as file:
+        cells = {cell for row in csv.reader(file) for cell in row}
+    assert {"'=1+1", "'=two", "<b>&_%"} <= cells and not any(cell.startswith("=") for cell in cells)
+
+    first_cells = re.findall(r"^(.*?) & ", (results / "tables.tex").read_text(), re.MULTILINE)
+    assert {
+        r"\textless{}b\textgreater{}\&\_\%",
+        r'"\textgreater{}\textless{}i\textgreater{}\textbar{}{*}x{*}\$'
+        r"\textasciicircum{}\textasciitilde{}\textbackslash{}",
+        r"{[}a](b) `\#\{-{}-\}` \_\_c\_\_",
+    } <= set(first_cells)
+
+
+def test_a_long_latex_table_is_split_and_loses_no_row():
+    text = markup.latex(layout.Table("t", "", ["class"], [[layout.Cell(f"c{row}")] for row in range(70)], 1))
+    assert text.count(r"\begin{table}") == 2
+    assert re.findall(r"^c(\d+)", text, re.MULTILINE) == [str(row) for row in range(70)]
+
+
+def test_the_papers_figures_stand_beside_ours_for_a_preset_alone(results):
+    for name in ("report.html", "tables.md", "tables.tex"):
+        text = (results / name).read_text()
+        assert text.count("0.6336") == text.count("0.5602") == text.count("on another draw") == 1
+    published = [row for row in read_sheet(results / "tables.csv") if row["source"].startswith("published")]
+    assert {row["dataset"] for row in published} == {"one"}
+
+
+def test_findings_tell_a_gain_from_noise(results):
+    comparison = read_comparisons(results / "scores.h5")[2]
+    control = comparison.results[comparison.best_control[layout.AT_HEADLINE]]
+    for gain, words in ((0.1, "above"), (-0.1, "below"), (np.resize([0.1, -0.09], (24, 1)), "not clearly")):
+        comparison.results["hert"] = replace(control, per_query=control.per_query + gain)
+        assert f": {words} " in next(findings(comparison))
+
+
+def test_examples_are_the_best_and_worst_queries_with_their_nearest_targets():
+    embedding = TABLE.features["views"]
+    ends, headline = (
+        best_and_worst(embedding, TABLE, None),
+        score(embedding, TABLE).metrics[:, layout.AT_HEADLINE],
+    )
+    assert (ends["Best"][0].score, ends["Worst"][0].score) == (headline.max(), headline.min())
+    example, targets = ends["Worst"][0], TABLE.split == "target"
+    closeness = embedding[targets] @ embedding[TABLE.id == example.query.id][0]
+    order = np.argsort(-closeness / np.linalg.norm(embedding[targets], axis=1))
+    assert [found.id for found in example.results] == TABLE.id[targets][order[:8]].tolist()
+
+
+def test_the_same_input_gives_the_same_bytes(results, shapes, tmp_path):
+    build(tmp_path, TABLE, BENCHMARK, shapes)
+    for name in (
+        "metrics.json",
+        "pr.csv",
+        "scores.h5",
+        "report.html",
+        "tables.md",
+        "tables.tex",
+        "tables.csv",
+    ):
+        assert (tmp_path / name).read_bytes() == (results / name).read_bytes(), name
+
+
+def test_the_least_data_set_gets_a_report_that_states_what_was_left_out(tmp_path):
+    fine, split = list("aabbbcc"), ["train"] * 5 + ["query", "target"]
+    columns = ([*"12345678"], [""] * 8, [*fine, "lone"], [*split, "query"])
+    table = FeatureTable({"net": TABLE.features["views"][:8]}, *map(np.array, columns))
+    build(tmp_path, table, BenchmarkSettings(methods=(), seeds=1, held_out=False), None)
+    page = (tmp_path / "report.html").read_text()
+    assert "no relevant target, and are not scored: 1." in page
+    assert "<img" not in page and "Held-out" not in page
+    assert {row["coarse_labels"] for row in read_sheet(tmp_path / "tables.csv")} == {"no", ""}
+
+
+def test_the_closing_summary_lists_scores_and_rejected_meshes(results, capsys):
+    write_sheet(results / "rejected.csv", ("path", "cause"), [("=a.stl", "truncated")])
+    print_summary("one", results)
+    printed = capsys.readouterr().out
+    mean = json.loads((results / "metrics.json").read_text())["paper"]["hert"]["paper_map"]
+    assert re.search(rf"^hert +{mean:.4f}", printed, re.MULTILINE)
+    assert "  =a.stl: truncated" in printed
