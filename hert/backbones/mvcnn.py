@@ -42,6 +42,12 @@ class MVCNN(Trainable):
         return F.grid_sample(images, grid, padding_mode="border", align_corners=False).view_as(views)
 
     def encode(self, views: Tensor) -> Tensor:
-        with torch.autocast("cuda", torch.bfloat16, enabled=views.is_cuda):
-            maps = self.trunk(views.flatten(0, 1)[:, None])
+        images = views.flatten(0, 1)[:, None]
+        if views.is_cpu and not self.training:
+            # One image's early maps fit the cache; all of them do not.
+            early, late = self.trunk[:2], self.trunk[2:]
+            maps = late(torch.cat([early(image) for image in images.split(1)]))
+        else:
+            with torch.autocast("cuda", torch.bfloat16, enabled=views.is_cuda):
+                maps = self.trunk(images)
         return maps.mean((2, 3), dtype=torch.float32).unflatten(0, views.shape[:2]).amax(1)

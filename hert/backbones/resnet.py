@@ -1,14 +1,18 @@
 """A pretrained ResNet of basic blocks, for grey images. It spares each job the import of transformers."""
 
+from functools import cached_property
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hert.backbones.hub import read_pretrained
+from hert.backbones.winograd import Winograd
 from hert.errors import HertError
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
+WINOGRAD_CHANNELS = 256
 SUPPORTED = {"model_type": "resnet", "layer_type": "basic", "hidden_act": "relu"}
 
 
@@ -37,7 +41,14 @@ class Convolution(nn.Module):
                 self.weight *= scale[:, None, None, None]
                 self.bias, self.norm = norm.bias - norm.get_buffer("running_mean") * scale, None
 
+    @cached_property
+    def winograd(self) -> Winograd | None:
+        suits = self.stride == 1 and self.weight.shape[2] == 3 and len(self.weight) >= WINOGRAD_CHANNELS
+        return Winograd(self.weight, self.bias) if suits and self.bias is not None else None
+
     def convolve(self, x: Tensor) -> Tensor:
+        if x.is_cpu and self.norm is None and self.winograd:
+            return self.winograd(x)
         return F.conv2d(x, self.weight, self.bias, self.stride, padding=self.weight.shape[-1] // 2)
 
     def forward(self, x: Tensor) -> Tensor:

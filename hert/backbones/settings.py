@@ -27,7 +27,7 @@ class MVCNNSettings(TrainingSettings):
 
 @dataclass(frozen=True)
 class PointNetSettings(TrainingSettings):
-    epochs: int = field(default=60, metadata={"ge": 1})
+    epochs: int = field(default=50, metadata={"ge": 1})
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,8 @@ def _fit(task: Task, run: Run, coarse_classes: tuple[int, ...]) -> Fitted:
         return model.loss(hypergraph.smooth(values * kept / (1 - DROPOUT))[train[rows]], fine[rows])
 
     optimiser = Sgd(model.parameters(), settings.learning_rate, momentum=0.9)
-    second_losses = minimise(loss, [optimiser], len(train), settings.epochs, len(train), "HGM2R")
+    with seeded(run.seed + 3):
+        second_losses = minimise(loss, [optimiser], len(train), settings.epochs, len(train), "HGM2R")
     values = model.eval().requires_grad_(False).transform(vertices)
 
     def embed(objects: Objects) -> np.ndarray:
