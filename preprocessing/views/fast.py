@@ -1,74 +1,84 @@
 """The default look: orthographic views on white, shaded by the surface's angle alone."""
 
-import bpy
-import numpy as np
+import bpy  # noqa: F401, I001  (it provides the two modules after it)
+import gpu
 from mathutils import Matrix
+import numpy as np
+from PIL import Image
 
 from hert.preprocessing.mesh import Mesh
-from hert.preprocessing.views.blender import Studio
 from hert.preprocessing.views.cameras import RING
+from hert.preprocessing.views.canvas import Canvas
 
 FILL = 0.94  # of the frame's side
-BORDER = 1  # pixels of background around each copy
+SUPERSAMPLING = 2  # samples along each side of a pixel
+
+VERTEX_SHADER = """
+void main() {
+    seen = (camera * vec4(position, 1.0)).xyz;
+    gl_Position = vec4(seen.x, -seen.y, -0.1 * seen.z, 1.0);  // the top row first
+}
+"""
+FRAGMENT_SHADER = """
+void main() {
+    // From the depth's slope, so that it faces the camera however the triangle is wound.
+    vec3 normal = normalize(cross(dFdy(seen), dFdx(seen)));
+    grey = vec4(0.15 + 0.65 * max(dot(normal, normalize(vec3(-0.4, 0.5, 0.8))), 0.0));
+}
+"""
 
 
-class FastStudio(Studio):
-    """All views in one render: twelve turned copies stand in a row, each in a box that just holds it."""
-
+class FastStudio:
     def __init__(self, device: str) -> None:
-        super().__init__("fast", device)
-        self.copies = [self.add(self.shape) for _ in RING]
-        self.shape.materials.append(facing_material())
-        self.scene.world.color = (1, 1, 1)
-        self.scene.world.cycles.sampling_method = "NONE"
-        self.camera.data.type, self.camera.data.sensor_fit = "ORTHO", "HORIZONTAL"
-        cycles = self.scene.cycles
-        cycles.samples, cycles.max_bounces = 1, 0
-        cycles.pixel_filter_type = "BOX"
+        self.canvas = Canvas(device)
+        self.shader = self.canvas.run(compile_shader)
 
     def views(self, mesh: Mesh, size: int) -> np.ndarray:
-        self.load(mesh)
-        coordinates = np.ascontiguousarray(mesh.vertices.T, np.float32)
-        projections = (rotation[:2].astype(np.float32) @ coordinates for rotation in RING)
-        low, high = np.array([(flat.min(1), flat.max(1)) for flat in projections]).transpose(1, 0, 2)
-        scale = FILL / (high - low).max()  # frames per unit of length
-        boxes = np.minimum(2 * (np.ceil((high - low) * scale * size / 2).astype(int) + BORDER), size)
-        starts = np.cumsum(boxes[:, 0]) - boxes[:, 0]
-        width, height = int(boxes[:, 0].sum()), int(boxes[:, 1].max())
+        return self.canvas.run(lambda: self.draw(mesh, size))
 
-        for copy, rotation, centre, start, box in zip(
-            self.copies, RING, (low + high) / 2, starts, boxes, strict=True
-        ):
-            place = np.eye(4)
-            place[:3, :3] = scale * rotation
-            place[:2, 3] = ((start + box[0] / 2) / size, 0) - scale * centre
-            copy.matrix_world = Matrix(place)
-        self.camera.location = (width / size / 2, 0, 4)
-        self.camera.data.ortho_scale = width / size
-        row = self.photograph(width, height)
+    def draw(self, mesh: Mesh, size: int) -> np.ndarray:
+        vertices = np.ascontiguousarray(mesh.vertices, np.float32)
+        buffer = gpu.types.GPUVertBuf(self.shader.format_calc(), len(vertices))
+        buffer.attr_fill("position", vertices)
+        faces = gpu.types.GPUIndexBuf(type="TRIS", seq=np.ascontiguousarray(mesh.faces, np.int32))
+        batch = gpu.types.GPUBatch(type="TRIS", buf=buffer, elem=faces)
 
-        views = np.full((len(RING), size, size), 255, np.uint8)
-        top = (size - height) // 2
-        for view, start, (across, _) in zip(views, starts, boxes, strict=True):
-            left = (size - across) // 2
-            view[top : top + height, left : left + across] = row[:, start : start + across]
-        return views
+        side = SUPERSAMPLING * size
+        depth, colour = (gpu.types.GPUTexture((side, side), format=f) for f in ("DEPTH_COMPONENT32F", "R8"))
+        frame = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=colour)
+        pixels = gpu.types.Buffer("UBYTE", side * side)
+        views = []
+        with frame.bind():
+            gpu.state.depth_test_set("LESS")
+            gpu.state.depth_mask_set(True)
+            self.shader.bind()
+            for rotation in RING:
+                frame.clear(color=(1, 1, 1, 1), depth=1)
+                self.shader.uniform_float("camera", Matrix(framing(vertices, rotation)))
+                batch.draw(self.shader)
+                frame.read_color(0, 0, side, side, 1, 0, "UBYTE", data=pixels)
+                views.append(Image.frombytes("L", (side, side), bytes(pixels)).reduce(SUPERSAMPLING))
+        return np.stack(views)
 
 
-def facing_material() -> bpy.types.Material:
-    material = bpy.data.materials.new("facing")
-    material.use_nodes = True
-    material.cycles.emission_sampling = "NONE"
-    nodes, link = material.node_tree.nodes, material.node_tree.links.new
-    geometry = nodes.new("ShaderNodeNewGeometry")
-    facing = nodes.new("ShaderNodeVectorMath")
-    facing.operation = "DOT_PRODUCT"
-    facing.inputs[1].default_value = (0, 0, 1)
-    grey = nodes.new("ShaderNodeMath")
-    grey.operation = "MULTIPLY_ADD"
-    grey.inputs[1].default_value, grey.inputs[2].default_value = 0.65, 0.15
-    link(geometry.outputs["True Normal"], facing.inputs[0])
-    link(facing.outputs["Value"], grey.inputs[0])
-    link(grey.outputs[0], nodes["Material Output"].inputs["Surface"])
-    nodes.remove(nodes["Principled BSDF"])
-    return material
+def framing(vertices: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    """The 4 x 4 map that turns the mesh, centres it and makes it fill the square from -1 to 1."""
+    seen = rotation.astype(np.float32) @ vertices.T
+    low, high = seen.min(1), seen.max(1)
+    scale = 2 * FILL / max((high - low)[:2].max(), 0.3)
+    camera = np.eye(4)
+    camera[:3] = scale * np.column_stack([rotation, -(low + high) / 2])
+    return camera
+
+
+def compile_shader() -> gpu.types.GPUShader:
+    passed = gpu.types.GPUStageInterfaceInfo("passed")
+    passed.no_perspective("VEC3", "seen")
+    info = gpu.types.GPUShaderCreateInfo()
+    info.push_constant("MAT4", "camera")
+    info.vertex_in(0, "VEC3", "position")
+    info.vertex_out(passed)
+    info.fragment_out(0, "VEC4", "grey")
+    info.vertex_source(VERTEX_SHADER)
+    info.fragment_source(FRAGMENT_SHADER)
+    return gpu.shader.create_from_info(info)

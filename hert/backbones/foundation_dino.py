@@ -1,0 +1,127 @@
+"""DINOv2 (Oquab et al., 2024) for grey views that are mostly blank.
+
+The blank patches of each region of a view become one token: their mean. It counts in attention for as
+many patches as it stands for, since adding log(n) to a key's score equals repeating the key n times.
+"""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from hert.backbones.foundation_settings import FoundationSettings
+
+WHITE = 255
+REGIONS = 2  # along each side of a view
+
+
+class Dino(nn.Module):
+    @staticmethod
+    def can_run(config: dict[str, Any]) -> bool:
+        return config.get("architectures") == ["Dinov2Model"] and not config.get("use_swiglu_ffn")
+
+    def __init__(
+        self,
+        config: dict[str, Any],
+        weights: dict[str, Tensor],
+        mean: Tensor,
+        deviation: Tensor,
+        settings: FoundationSettings,
+    ) -> None:
+        super().__init__()
+        self.patch: int = config["patch_size"]
+        side = round(settings.size / self.patch)
+        self.size = side * self.patch
+        self.merge = settings.background == "merge"
+        self.epsilon = config["layer_norm_eps"]
+
+        # Three equal colours, each shifted and scaled, are one grey channel under other weights.
+        kernel = weights["embeddings.patch_embeddings.projection.weight"] / deviation
+        bias = weights["embeddings.patch_embeddings.projection.bias"] - (kernel * mean).sum((1, 2, 3))
+        self.project = linear(WHITE * kernel.sum(1).flatten(1), bias)
+
+        positions = weights["embeddings.position_embeddings"][0]
+        grid = positions[1:].T.unflatten(1, (config["image_size"] // self.patch, -1))
+        self.positions = nn.Buffer(
+            F.interpolate(grid[None], side, mode="bicubic")[0].flatten(1).T.contiguous()
+        )
+        self.class_token = nn.Buffer(weights["embeddings.cls_token"][0] + positions[:1])
+        band = torch.arange(side) * REGIONS // side
+        self.regions = nn.Buffer(F.one_hot((band[:, None] * REGIONS + band).flatten()).T.float())
+
+        self.blocks = nn.ModuleList(
+            Block(config, weights, f"encoder.layer.{index}") for index in range(config["num_hidden_layers"])
+        )
+        self.gain, self.shift = nn.Buffer(weights["layernorm.weight"]), nn.Buffer(weights["layernorm.bias"])
+
+    def forward(self, images: Tensor) -> Tensor:
+        """N x size x size grey levels -> N x d."""
+        tokens, counts = self.tokenise(images)
+        # Linear layers see the live tokens of all images as one list; attention sees a row an image.
+        live = counts > 0
+        lengths = live.sum(1)
+        filled = torch.arange(int(lengths.max()), device=images.device) < lengths[:, None]
+        places = filled.flatten().nonzero()[:, 0]
+        rows = (filled.flatten().cumsum(0) - 1).view_as(filled)
+        bias = torch.zeros_like(filled, dtype=counts.dtype).masked_scatter(filled, counts[live]).log()
+        x = tokens[live]
+        for block in self.blocks:
+            x = block(x, rows, places, bias[:, None, None])
+        x = F.layer_norm(x, x.shape[1:], self.gain, self.shift, self.epsilon)
+        return x[rows[:, 0]]
+
+    def tokenise(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The class token, the patches and the regions, and how many patches each of them stands for."""
+        patches = images.unfold(1, self.patch, self.patch).unfold(2, self.patch, self.patch)
+        patches = patches.flatten(3).flatten(1, 2)
+        blank = ((patches.amin(2) == WHITE) & self.merge).float()
+        tokens = self.project(patches / WHITE) + self.positions
+        members = self.regions * blank[:, None]
+        sizes = members.sum(2)
+        merged = members / sizes.clamp(min=1)[..., None] @ tokens
+        return (
+            torch.cat([self.class_token.expand(len(images), 1, -1), tokens, merged], 1),
+            F.pad(torch.cat([1 - blank, sizes], 1), (1, 0), value=1),
+        )
+
+
+class Block(nn.Module):
+    """One layer, with the gains of its norms and its layer scales folded into the linear maps."""
+
+    def __init__(self, config: dict[str, Any], weights: dict[str, Tensor], name: str) -> None:
+        super().__init__()
+        self.heads, self.epsilon = config["num_attention_heads"], config["layer_norm_eps"]
+
+        def after_norm(norm: str, *parts: str) -> nn.Linear:
+            weight, bias = (
+                torch.cat([weights[f"{name}.{p}.{kind}"] for p in parts]) for kind in ("weight", "bias")
+            )
+            return linear(
+                weight * weights[f"{name}.{norm}.weight"], bias + weight @ weights[f"{name}.{norm}.bias"]
+            )
+
+        def before_scale(part: str, scale: str) -> nn.Linear:
+            gain = weights[f"{name}.{scale}.lambda1"]
+            return linear(
+                gain[:, None] * weights[f"{name}.{part}.weight"], gain * weights[f"{name}.{part}.bias"]
+            )
+
+        self.qkv = after_norm("norm1", *(f"attention.attention.{part}" for part in ("query", "key", "value")))
+        self.mix = before_scale("attention.output.dense", "layer_scale1")
+        self.widen = after_norm("norm2", "mlp.fc1")
+        self.narrow = before_scale("mlp.fc2", "layer_scale2")
+
+    def forward(self, x: Tensor, rows: Tensor, places: Tensor, bias: Tensor) -> Tensor:
+        """`rows` lays the list of tokens out by image, padded; `places` picks the list out of that again."""
+        qkv = self.qkv(F.layer_norm(x, x.shape[1:], eps=self.epsilon))
+        query, key, value = F.embedding(rows, qkv).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        attended = F.scaled_dot_product_attention(query, key, value, bias)
+        x = x + self.mix(F.embedding(places, attended.transpose(1, 2).reshape(-1, x.shape[1])))
+        return x + self.narrow(F.gelu(self.widen(F.layer_norm(x, x.shape[1:], eps=self.epsilon))))
+
+
+def linear(weight: Tensor, bias: Tensor) -> nn.Linear:
+    layer = nn.Linear(*weight.shape[::-1], device="meta")
+    layer.weight, layer.bias = nn.Parameter(weight), nn.Parameter(bias)
+    return layer
