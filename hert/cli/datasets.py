@@ -5,22 +5,65 @@ from pathlib import Path
 
 import click
 
+from hert.errors import HertError
+
 
 @click.command()
 @click.argument("name")
 @click.argument("path", type=click.Path(path_type=Path))
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The CSV to write."
-)
-def catalog(name: str, path: Path, out: Path) -> None:
-    """Label and split the meshes in PATH. NAME is a preset (so-esb, so-ntu, so-mn40, so-abo) or any other."""
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="CSV to write.")
+@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="A catalog setting, as counts=os.")
+@click.option("--cores", default=1, type=click.IntRange(1), help="Processes for the geometric rule.")
+def catalog(name: str, path: Path, out: Path, changes: tuple[str, ...], cores: int) -> None:
+    """Label and split the meshes in PATH. NAME is so-esb, so-ntu, so-mn40, so-abo, or a name of your own."""
     from hert.datasets.build import build_catalog
     from hert.datasets.catalog import SPLITS, write_entries
+    from hert.datasets.labels import LABELS_FILE, top_file
     from hert.datasets.settings import CatalogSettings
     from hert.datasets.table import PRESETS
+    from hert.pipeline.validation import validate
 
-    built = build_catalog(path, name if name in PRESETS else None, CatalogSettings())
+    given = {key: value for key, _, value in (change.partition("=") for change in changes)}
+    typed = {key: value.split(",") if key == "seen_classes" else value for key, value in given.items()}
+    built = build_catalog(path, name if name in PRESETS else None, validate(CatalogSettings, typed), cores)
+    if (source := top_file(path, LABELS_FILE)) and out.exists() and out.samefile(source):
+        raise HertError(f"{out} is where the labels come from; write the catalog elsewhere")
     write_entries(out, built.entries)
+
     roles = Counter(entry.split for entry in built.entries)
     click.echo(f"{out}: " + ", ".join(f"{roles[split]} {split}" for split in SPLITS))
-    click.echo(f"coarse classes: {built.labelling}")
+    click.echo(f"Coarse classes: {built.labelling}")
+    for cause, count in Counter(built.dropped.values()).most_common(10):
+        click.echo(f"Left out {count}: {cause}")
+    for mesh, cause in built.unreadable.items():
+        click.echo(f"Could not read {mesh}: {cause}", err=True)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A new folder.")
+def export(name: str, out: Path) -> None:
+    """Write the data set NAME, as last built in this workspace, in the OS-*-core layout."""
+    from hert.datasets.catalog import read_entries
+    from hert.datasets.export import export_core
+    from hert.pipeline import stages
+    from hert.pipeline.jobs import at, shard_names
+    from hert.pipeline.params import read_params, resolve
+    from hert.storage.rows import Rows
+
+    datasets = resolve(read_params())
+    if name not in datasets:
+        raise HertError(f"params.yaml has no data set {name!r}, only {', '.join(datasets)}")
+    if datasets[name].imported:
+        raise HertError(f"{name} is a features file, which has no views, points or voxels to export")
+    screened = at(stages.SCREENED, name)
+    shards = [at(stages.SHARD, name, shard) for shard in shard_names(datasets[name])]
+    unbuilt = HertError(f"{name} is not built, or only in part: run `snakemake --cores N preprocess` first")
+    if not all(file.exists() for file in (screened, *shards)):
+        raise unbuilt
+    entries = read_entries(screened)
+    with Rows(shards) as shapes:
+        if {entry.path for entry in entries} - set(shapes.ids):
+            raise unbuilt
+        export_core(entries, shapes, out)
+    click.echo(f"{out}: {len(entries)} objects")

@@ -1,7 +1,7 @@
 """Labels from the folders that meshes lie in: `<coarse>/.../<fine>/*`."""
 
 from collections import Counter
-from os.path import commonprefix
+from itertools import takewhile
 
 from hert.datasets.catalog import Entry
 from hert.errors import HertError
@@ -19,7 +19,8 @@ def label_by_folders(paths: list[str], shared_levels: int | None) -> tuple[list[
     """The entries, with no coarse label where there is only `<fine>/*`, and the meshes in no class."""
     folders = {path: class_folders(path) for path in paths}
     # Folders that hold everything, such as the one that an archive unpacks to, are no classes.
-    wrappers = len(commonprefix([names for names in folders.values() if names]))
+    by_depth = zip(*filter(None, folders.values()), strict=False)
+    wrappers = len(list(takewhile(lambda names: len(set(names)) == 1, by_depth)))
     folders = {path: names[wrappers:] for path, names in folders.items() if names[wrappers:]}
     if not folders:
         raise HertError(

@@ -35,7 +35,7 @@ class Paper:
         listed = read_pairs(class_list) if class_list else {}
         entries, dropped, first = [], {}, {}
         for path in meshes:
-            found = _class_of((listed[stem(path)],) if stem(path) in listed else class_folders(path), classes)
+            found = class_of((listed[stem(path)],) if stem(path) in listed else class_folders(path), classes)
             # An ABO id names one model wherever it lies; elsewhere only the extension may differ.
             identity = stem(path) if stem(path) in listed else path.rpartition(".")[0]
             if not found:
@@ -63,7 +63,7 @@ class Paper:
         classes = preset_classes(self.name).values()
         wanted = PRESETS[self.name].counts[self.settings.counts]
         queries_each = wanted.query // sum(found.side == "unseen" for found in classes)
-        drawn = draw_counts(entries, wanted, queries_each, self.settings.seed)
+        drawn = draw_counts(entries, wanted, queries_each, self.settings)
         kept = {entry.path for entry in drawn}
         dropped |= {entry.path: f"not drawn for {self.title}" for entry in entries if entry.path not in kept}
 
@@ -86,7 +86,7 @@ class Paper:
         return Catalog(drawn, f"a table by class ({source}); {status}", True, dropped)
 
 
-def _class_of(folders: tuple[str, ...], classes: dict[str, PresetClass]) -> PresetClass | None:
+def class_of(folders: tuple[str, ...], classes: dict[str, PresetClass]) -> PresetClass | None:
     """The deepest two folders, or one, that name a class: `animal/dog` is `animal___dog`."""
     for end in range(len(folders), 0, -1):
         for start in (max(end - 2, 0), end - 1):
@@ -95,22 +95,25 @@ def _class_of(folders: tuple[str, ...], classes: dict[str, PresetClass]) -> Pres
     return None
 
 
-def draw_counts(entries: list[Entry], counts: Counts, queries_each: int, seed: int) -> list[Entry]:
+def draw_counts(
+    entries: list[Entry], counts: Counts, queries_each: int, settings: CatalogSettings
+) -> list[Entry]:
     """Up to `counts` objects, within the roles that they have. One without a role is a query or a target.
 
     Drawing again from any set between the result and `entries` gives the same, so only the result need be
     downloaded.
     """
-    ranked = sorted(entries, key=lambda entry: (lot(stem(entry.path), seed), entry.path))
+    places = {entry.path: (lot(stem(entry.path), settings.seed), entry.path) for entry in entries}
+    ranked = sorted(entries, key=lambda entry: places[entry.path])
     queries, targets = [], []
     for members in by_class(entry for entry in ranked if entry.split != "train").values():
         if not members[0].split:
-            cut = min(queries_each, len(members) - 1)
+            cut = min(queries_each, len(members) // 2 if settings.partial else len(members) - 1)
             members = [e._replace(split="query" if i < cut else "target") for i, e in enumerate(members)]
         if own_targets := [entry for entry in members if entry.split == "target"]:
             queries += [entry for entry in members if entry.split == "query"][:queries_each]
             targets += own_targets
-    targets.sort(key=lambda entry: (lot(stem(entry.path), seed), entry.path))
+    targets.sort(key=lambda entry: places[entry.path])
     train = [entry for entry in ranked if entry.split == "train"]
     return _first(train, counts.train) + queries + _first(targets, counts.target)
 

@@ -1,7 +1,6 @@
 """Reading a table as people save it: any usual delimiter, titles above the header, blank rows, any case."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -30,14 +29,16 @@ def read_rows(
     file: Path, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's number, as a spreadsheet counts, and its cells. An absent optional column is blank."""
-    lines = io.StringIO(read_text(file)).readlines()
+    lines = [line.rstrip(" ") + "\n" for line in read_text(file).split("\n")]
     start, delimiter, header = _find_header(file, lines, required)
     for name in (*required, *optional):
         if header.count(name) > 1:
             raise HertError(f"{file}, row {start}: two columns are called {name}")
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     number = start
     try:
-        for number, cells in enumerate(_parse(lines[start:], delimiter), start + 1):
+        for number, padded in enumerate(reader, start + 1):
+            cells = [cell.strip() for cell in padded]
             if not any(cells) or [name_key(cell) for cell in cells] == header:
                 continue
             if any(cells[len(header) :]):
@@ -51,14 +52,9 @@ def read_rows(
                 raise HertError(f"{file}, row {number}: {blank[0]} is blank")
             yield number, row
     except csv.Error as error:
-        raise HertError(f"{file}, row {number + 1}: a quote is not closed ({error})") from error
-
-
-def _parse(lines: list[str], delimiter: str) -> Iterator[list[str]]:
-    for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
-        if any("\n" in cell.strip() and delimiter in cell.split("\n")[1] for cell in cells):
-            raise csv.Error("a cell takes in the next row")
-        yield [cell.strip() for cell in cells]
+        raise HertError(
+            f"{file}, row {number + 1}: a quote is not closed, or is out of place ({error})"
+        ) from error
 
 
 def _find_header(file: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:

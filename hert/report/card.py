@@ -1,0 +1,124 @@
+"""A data set's card: one page that shows what is in the set, what was left out, and what leaks."""
+
+import hashlib
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from hert.datasets.catalog import SPLITS, Entry
+from hert.datasets.split import by_class
+from hert.datasets.twins import find_twins
+from hert.report.card_pictures import draw_points, draw_voxels
+from hert.report.html import image_uri, render
+from hert.storage.atomic import write_text
+from hert.storage.rows import Rows
+
+# These keep the page to a few megabytes, however large the set.
+MOST_CLASSES, MOST_THUMBNAILS, MOST_IN_CLASS = 300, 1500, 20
+MOST_EXAMPLES, MOST_TWIN_GROUPS, MOST_IN_GROUP, MOST_LISTED = 4, 40, 6, 200
+THUMBNAIL_PIXELS = 104
+
+
+def write_card(
+    name: str,
+    entries: list[Entry],
+    shapes: Rows,
+    labelling: str,
+    rejected: dict[str, str],
+    dropped: dict[str, str],
+    out: Path,
+) -> None:
+    classes = sorted(by_class(entries).values(), key=lambda group: group[0].split != "train")
+    in_class = min(MOST_IN_CLASS, MOST_THUMBNAILS // min(len(classes), MOST_CLASSES))
+    twins = crossing_twins(entries, shapes)
+    page = render(
+        "card.html",
+        name=name,
+        labelling=labelling,
+        statistics=statistics(entries),
+        coarse=_coarse_rows(entries)[:MOST_LISTED],
+        examples=[_modalities(entry, shapes) for entry in _examples(entries)],
+        classes=[_sheet(members, in_class, shapes) for members in classes[:MOST_CLASSES]],
+        class_count=len(classes),
+        twins=[_sheet(group, MOST_IN_GROUP, shapes) for group in twins[:MOST_TWIN_GROUPS]],
+        twin_count=len(twins),
+        queries_with_twin=_having_twin(twins, {"query"}, "target"),
+        retrieval_with_twin=_having_twin(twins, {"query", "target"}, "train"),
+        near_twins_known="signature" in shapes.names,
+        left_out={"Rejected": sorted(rejected.items()), "Left out": sorted(dropped.items())},
+        reasons=Counter(dropped.values()).most_common(10),
+        most_listed=MOST_LISTED,
+    )
+    write_text(out, page)
+
+
+def statistics(entries: list[Entry]) -> dict[str, int]:
+    """The rows of the paper's Table 5."""
+    roles = Counter(entry.split for entry in entries)
+    return {
+        "Coarse": len({entry.coarse for entry in entries}),
+        "Fine": len({entry.fine for entry in entries}),
+        "Seen": len({entry.fine for entry in entries if entry.split == "train"}),
+        "Unseen": len({entry.fine for entry in entries if entry.split != "train"}),
+        "Training": roles["train"],
+        "Retrieval": roles["query"] + roles["target"],
+        "Query": roles["query"],
+        "Target": roles["target"],
+    }
+
+
+def crossing_twins(entries: list[Entry], shapes: Rows) -> list[list[Entry]]:
+    """Groups of copies whose members differ in role. Objects that came without a mesh match only exactly."""
+    if "signature" in shapes.names:
+        groups = find_twins(shapes.read("signature", [entry.path for entry in entries]))
+    else:
+        same = defaultdict(list)
+        for row, entry in enumerate(entries):
+            same[hashlib.sha256(shapes.row("views", entry.path).tobytes()).digest()].append(row)
+        groups = list(same.values())
+    members = [[entries[row] for row in group] for group in groups]
+    return [group for group in members if len({entry.split for entry in group}) > 1]
+
+
+def _having_twin(twins: list[list[Entry]], roles: set[str], twin_role: str) -> int:
+    groups = [group for group in twins if any(entry.split == twin_role for entry in group)]
+    return sum(entry.split in roles for group in groups for entry in group)
+
+
+def _coarse_rows(entries: list[Entry]) -> list[tuple[str, list[int]]]:
+    counts = Counter((entry.coarse, entry.split) for entry in entries)
+    names = sorted({entry.coarse for entry in entries})
+    return [(name, [counts[name, split] for split in SPLITS]) for name in names]
+
+
+def _examples(entries: list[Entry]) -> list[Entry]:
+    return list({entry.coarse: entry for entry in entries}.values())[:MOST_EXAMPLES]
+
+
+def _modalities(entry: Entry, shapes: Rows) -> dict[str, object]:
+    views = shapes.row("views", entry.path)
+    return {
+        "entry": entry,
+        "views": image_uri(np.block([list(row) for row in np.split(views, 2)]), 840),
+        "points": image_uri(draw_points(shapes.row("points", entry.path))),
+        "voxels": image_uri(draw_voxels(shapes.row("voxels", entry.path))),
+    }
+
+
+def _sheet(members: list[Entry], most: int, shapes: Rows) -> dict[str, object]:
+    """Queries first, but never so many that another role is crowded out."""
+    by_role = [[entry for entry in members if entry.split == split] for split in ("query", "train", "target")]
+    turns = sorted((place, entry) for group in by_role for place, entry in enumerate(group))
+    chosen = {entry for _, entry in turns[:most]}
+    return {
+        "members": members,
+        "roles": {group[0].split: len(group) for group in by_role if group},
+        "coarse": [name for name, _ in Counter(entry.coarse for entry in members).most_common(4)],
+        "shown": [
+            (entry, image_uri(shapes.row("views", entry.path)[1], THUMBNAIL_PIXELS))
+            for group in by_role
+            for entry in group
+            if entry in chosen
+        ],
+    }

@@ -1,0 +1,82 @@
+"""The geometric rule: an object's basic shape, whatever its pose, size and tessellation."""
+
+from collections.abc import Callable
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.reading import read_mesh
+from hert.preprocessing.shape_measures import box_frames, fullness, roundness, squareness
+
+REVOLUTION = "solid_of_revolution"
+PRISM = "rectangular_prism"
+THIN_WALL = "thin_wall"
+MISCELLANEOUS = "miscellaneous"
+
+SAMPLES = 40_000
+MARGIN = 0.05
+
+
+class ShapeClass(NamedTuple):
+    name: str
+    clear: bool  # False if measures that are off by MARGIN could give another class
+
+
+def classify_file(path: Path) -> ShapeClass:
+    """A folder is an OS-*-core object, of which the voxels stand in for the mesh."""
+    if not path.is_dir():
+        return classify(read_mesh(path))
+    from hert.preprocessing.premade import read_voxels
+
+    rng = np.random.default_rng(0)
+    points = rng.choice(np.argwhere(read_voxels(path)), SAMPLES) + rng.uniform(-0.5, 0.5, (SAMPLES, 3))
+    return _call(_measure(lambda linear: points @ linear.T))
+
+
+def classify(mesh: Mesh) -> ShapeClass:
+    return _call(_measure(lambda linear: _sample(mesh.vertices @ linear.T, mesh.faces)))
+
+
+def _measure(sample: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """`sample` gives points on the surface as a 3 x 3 matrix transforms it."""
+    points = sample(np.eye(3))
+    points -= points.mean(0)
+    scale = points.std()
+    points /= scale
+    frames = box_frames(points)
+    # Sampled again with the longest side shrunk to the middle one, or a bar's ends would get too few points.
+    extents = np.ptp(frames[0] @ points.T, axis=1).clip(1e-6)
+    shrink = np.maximum(extents, np.median(extents))
+    shrunk = sample(frames[0] / scale / shrink[:, None])
+    return np.array(
+        [roundness(points[::4], frames[0]), squareness(points, frames), *fullness(shrunk, extents)]
+    )
+
+
+def _call(measures: np.ndarray) -> ShapeClass:
+    nudges = product((1 - MARGIN, 1 + MARGIN), repeat=len(measures))
+    names = {_name(*measures * nudge) for nudge in nudges}
+    return ShapeClass(_name(*measures), clear=len(names) == 1)
+
+
+def _name(roundness: float, squareness: float, thickness: float, filling: float, covering: float) -> str:
+    if roundness >= 0.82:
+        return REVOLUTION
+    if squareness >= 0.65 and thickness < 0.24 and covering >= 0.45:
+        return THIN_WALL
+    if squareness >= 0.5 and filling >= 0.35 and covering >= 0.7:
+        return PRISM
+    return MISCELLANEOUS
+
+
+def _sample(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """Uniform by area. The same spots of the surface are drawn in any pose."""
+    rng = np.random.default_rng(0)
+    a, b, c = vertices[triangles.T]
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1).cumsum()
+    faces = np.searchsorted(areas, (np.arange(SAMPLES) + 0.5) / SAMPLES * areas[-1])
+    along, across = rng.random((2, SAMPLES, 1))
+    return a[faces] + np.sqrt(along) * ((b - a)[faces] + across * (c - b)[faces])

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import trimesh
+from scipy.spatial.transform import Rotation
+
+from hert.datasets.catalog import Entry
+from hert.datasets.demo.generate import CLASSES
+from hert.datasets.demo.parts import make_part
+from hert.datasets.geometry import share_shape_classes
+from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.shape_class import classify
+from tests.datasets.trees import FAMILIES, part, save
+
+UNTUNED_SEED = 2718  # the thresholds were chosen on seed 1
+
+
+def posed(mesh, seed):
+    return Mesh(
+        Rotation.random(random_state=seed).apply(mesh.vertices * 10.0 ** (seed % 7 - 3)) + 5, mesh.faces
+    )
+
+
+def test_the_rule_agrees_with_the_generator_on_rotated_parts():
+    agreed = [
+        classify(posed(make_part(family, number, UNTUNED_SEED), 2 * index + number)).name == coarse
+        for index, (coarse, family) in enumerate(CLASSES)
+        for number in range(2)
+    ]
+    assert np.mean(agreed) >= 0.9
+
+
+def slab(thickness):
+    return trimesh.creation.box((1, 0.8, thickness))
+
+
+SHAPES = {
+    "cube": (trimesh.creation.box(), "rectangular_prism"),
+    "bar": (trimesh.creation.box((50, 1, 1)), "rectangular_prism"),
+    "sheet of no thickness": (slab(0), "thin_wall"),
+    "ball": (trimesh.creation.icosphere(2), "solid_of_revolution"),
+    "washer": (trimesh.creation.annulus(0.5, 1, 0.02), "solid_of_revolution"),
+    "pebble": (trimesh.creation.icosphere(2).apply_scale((1, 0.6, 0.3)), "miscellaneous"),
+}
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_plain_shapes_in_any_pose(name):
+    shape, expected = SHAPES[name]
+    assert classify(shape) == classify(posed(shape, 1)) == (expected, True)
+
+
+def test_a_flat_folder_is_labelled_by_the_rule(tmp_path, build):
+    for family in FAMILIES:
+        for number in range(2):
+            save(part(family, number), tmp_path / family / f"{number}.stl")
+    (tmp_path / "gear" / "broken.stl").write_text("not a mesh")
+    save(slab(0.19), tmp_path / "channel" / "plate or block.stl")
+    catalog = build(tmp_path, drop_unclear=True)
+    assert catalog.labelling == "the geometric rule, less the objects that are hard to call"
+    assert {(e.coarse, e.fine) for e in catalog.entries} == {pair for pair in CLASSES if pair[1] in FAMILIES}
+    assert list(catalog.unreadable) == ["gear/broken.stl"]
+    assert list(catalog.dropped) == ["channel/plate or block.stl"]
+
+
+def test_a_shape_class_on_one_side_counts_as_miscellaneous():
+    rows = [("a", "train"), ("a", "query"), ("a", "target"), ("b", "train"), ("b", "target"), ("c", "target")]
+    entries, merged = share_shape_classes([Entry("", coarse, "", split) for coarse, split in rows])
+    assert [e.coarse for e in entries] == ["a"] * 3 + ["miscellaneous"] * 3
+    assert merged == ["b", "c"]
