@@ -10,6 +10,7 @@ import secrets
 import shlex
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,23 +33,20 @@ class Build:
     def __init__(self, workflow: Any) -> None:
         """Takes the workspace's lock, and compares every receipt with the present state."""
         sys.path.append(str(Path.cwd()))  # a user's own method may lie here, not installed
-        self._stale: set[str] = set()
+        self._workflow = workflow
         overrides = dict(workflow.config)
         only = overrides.pop("only", None)
         if not workflow.is_main_process:  # a cluster node, which parses the Snakefile again for its one job
             self._select(json.loads(state.RUN.read_bytes())["params"], only)
             return
 
-        params = merge(read_params(), overrides)
-        self._select(params, only)
+        self._params = merge(read_params(), overrides)
+        self._select(self._params, only)
         self._lock = state.lock_workspace()
-        forced = forced_jobs(list(self._jobs.values()), workflow.dag_settings)
-        self._find_stale(forced)
-        write_json(state.RUN, {"params": params, "forced": sorted(forced), "nonce": secrets.token_hex(8)})
         track_sources(self._jobs.values())
-        self._shows_scores = set(workflow.dag_settings.targets) <= {"all", "tables"}
-        if not self._stale:
-            self.show_scores()  # Snakemake calls no handler when it has nothing to do
+        digests = Digests(state.HASHES)
+        self._outdated = {str(job) for job in self._jobs.values() if not is_fresh(job, digests)}
+        digests.save()
 
     def inputs(self, stage: str) -> Callable[[Any], list[str]]:
         def of_job(wildcards: Any) -> list[str]:
@@ -77,7 +75,9 @@ class Build:
         return [str(job.receipt) for job in self._jobs.values() if stages.STAGES[job.stage].phase in phases]
 
     def show_scores(self) -> None:
-        for name in self._names if self._shows_scores else ():
+        if set(self._workflow.dag_settings.targets) - {"all", "tables"}:
+            return  # only part of the build was asked for
+        for name in self._names:
             labelling = json.loads(at(stages.LABELLING, name).read_bytes())["labelling"]
             print(f"\n{name} (coarse labels: {labelling})\n\n{summary(at(stages.METRICS, name))}\n")
             if rejected := read_rejected(name):
@@ -91,26 +91,34 @@ class Build:
         self._names = [name for name in datasets if only in (None, name)]
         self._jobs = {job.key: job for job in plan(datasets) if only in (None, job.dataset)}
 
-    def _find_stale(self, forced: set[str]) -> None:
-        """Whatever follows a stale job is stale, and whatever follows a forced one is forced."""
-        digests = Digests(state.HASHES)
-        makers: dict[Path, str] = {}
-        for job in self._jobs.values():
-            needed = {makers[path] for path in job.inputs}
-            if needed & forced:
-                forced.add(str(job))
-            if not is_fresh(job, digests) or str(job) in forced or needed & self._stale:
-                self._stale.add(str(job))
-                _backdate(job)
-            makers.update(dict.fromkeys([*job.outputs, job.receipt], str(job)))
-        digests.save()
+    @cached_property
+    def _stale(self) -> set[str]:
+        """Found when first asked for, as Snakemake tells what is forced only after it has read the rules."""
+        if not self._workflow.is_main_process:
+            return set()
+        jobs = list(self._jobs.values())
+        forced = _with_followers(forced_jobs(jobs, self._workflow.dag_settings), jobs)
+        stale = _with_followers(forced | self._outdated, jobs)
+        for job in jobs:
+            if str(job) in stale and job.receipt.exists():
+                os.utime(job.receipt, (1, 1))  # in case another machine's clock dated it in the future
+        write_json(
+            state.RUN, {"params": self._params, "forced": sorted(forced), "nonce": secrets.token_hex(8)}
+        )
+        if not stale:
+            self.show_scores()  # Snakemake calls no handler when it has nothing to do
+        return stale
 
     @staticmethod
     def _wildcards(stage: str) -> list[str]:
         return [name for name in ("{dataset}", "{name}") if name in stages.receipt_pattern(stage)]
 
 
-def _backdate(job: Job) -> None:
-    """A receipt dated in the future, as by another machine's clock, would hide that the job is stale."""
-    if job.receipt.exists():
-        os.utime(job.receipt, (1, 1))
+def _with_followers(chosen: set[str], jobs: list[Job]) -> set[str]:
+    found: set[str] = set()
+    affected: set[Path] = set()
+    for job in jobs:
+        if str(job) in chosen or not affected.isdisjoint(job.inputs):
+            found.add(str(job))
+            affected.update([*job.outputs, job.receipt])
+    return found

@@ -9,6 +9,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 
 from hert.backbones.settings import BackboneSettings
+from hert.backbones.table import FEATURE_SETS
 from hert.datasets.settings import CatalogSettings
 from hert.datasets.table import PRESETS
 from hert.errors import HertError
@@ -35,6 +36,11 @@ class Sections:
     backbones: BackboneSettings = field(default_factory=BackboneSettings)
     methods: MethodSettings = field(default_factory=MethodSettings)
     benchmark: BenchmarkSettings = field(default_factory=BenchmarkSettings)
+
+    def __post_init__(self) -> None:
+        chosen = self.benchmark.feature_sets
+        if not chosen or not set(chosen) <= set(FEATURE_SETS):
+            raise HertError(f"benchmark.feature_sets: choose from {', '.join(FEATURE_SETS)}, not {list(chosen)}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +75,8 @@ def resolve(params: Mapping[str, Any]) -> dict[str, Dataset]:
     listed = params.get("datasets")
     if not isinstance(listed, dict) or not listed:
         raise HertError("datasets: should list at least one data set, as `name: {path: folder}`")
-    common = merge({}, {key: value for key, value in params.items() if key != "datasets"})
+    # A section whose keys have all been deleted reads as null.
+    common = {key: {} if value is None else value for key, value in params.items() if key != "datasets"}
     validate(Sections, common)  # first, so that a fault here is not blamed on a data set
     return {name: _resolve_one(name, common, own) for name, own in listed.items()}
 

@@ -21,8 +21,12 @@ def from_text(cell: str) -> str:
 
 def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerows([as_text(cell) for cell in row] for row in (header, *rows))
+        plain = csv.writer(file, lineterminator="\n")
+        quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        for row in (header, *rows):
+            # Python 3.11 would leave a carriage return unquoted, and so end the row there.
+            writer = quoted if any("\r" in str(cell) for cell in row) else plain
+            writer.writerow([as_text(cell) for cell in row])
 
 
 def read_sheet(path: Path) -> list[dict[str, str]]:

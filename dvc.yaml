@@ -1,0 +1,145 @@
+# Written by `hert init`. Cores and the executor are set in profiles/.
+stages:
+  catalog:
+    foreach: ${datasets}
+    do:
+      cmd: 'snakemake catalog --config only=${key} # version 1.1'
+      deps:
+        - ${item.path}
+      params:
+        - datasets.${key}
+        - catalog
+      outs:
+        - data/${key}/catalog:
+            persist: true
+  preprocess:
+    foreach: ${datasets}
+    do:
+      cmd: 'snakemake preprocess --config only=${key} # version 1.1.1'
+      deps:
+        - data/${key}/catalog
+      params:
+        - datasets.${key}
+        - preprocess
+        - shards
+      outs:
+        - data/${key}/shapes:
+            persist: true
+        - results/${key}/rejected.csv:
+            persist: true
+  train:
+    foreach: ${datasets}
+    do:
+      cmd: 'snakemake train --config only=${key} # version 1.1'
+      deps:
+        - data/${key}/catalog
+        - data/${key}/shapes
+        - results/${key}/rejected.csv
+      params:
+        - datasets.${key}
+        - backbones
+        - benchmark.feature_sets
+      outs:
+        - data/${key}/models:
+            persist: true
+  features:
+    foreach: ${datasets}
+    do:
+      cmd: 'snakemake features --config only=${key} # version 1.1'
+      deps:
+        - data/${key}/catalog
+        - data/${key}/shapes
+        - results/${key}/rejected.csv
+        - data/${key}/models
+      params:
+        - datasets.${key}
+        - backbones
+        - benchmark.feature_sets
+      outs:
+        - data/${key}/features:
+            persist: true
+  fit:
+    foreach: ${datasets}
+    do:
+      cmd: 'snakemake fit --config only=${key} # version 1'
+      deps:
+        - data/${key}/catalog
+        - data/${key}/shapes
+        - results/${key}/rejected.csv
+        - data/${key}/models
+        - data/${key}/features
+      params:
+        - datasets.${key}
+        - methods
+        - benchmark
+      outs:
+        - data/${key}/embeddings:
+            persist: true
+  evaluate:
+    foreach: ${datasets}
+    do:
+      cmd: 'snakemake evaluate --config only=${key} # version 1'
+      deps:
+        - data/${key}/catalog
+        - data/${key}/shapes
+        - results/${key}/rejected.csv
+        - data/${key}/models
+        - data/${key}/features
+        - data/${key}/embeddings
+      params:
+        - datasets.${key}
+        - benchmark
+      metrics:
+        - results/${key}/metrics.json:
+            persist: true
+      plots:
+        - results/${key}/pr.csv:
+            persist: true
+            x: recall
+            y: precision
+      outs:
+        - results/${key}/scores.h5:
+            persist: true
+        - results/${key}/.receipts/score.json:
+            persist: true
+  report:
+    foreach: ${datasets}
+    do:
+      cmd: 'snakemake report --config only=${key} # version 1.1'
+      deps:
+        - data/${key}/catalog
+        - data/${key}/shapes
+        - results/${key}/rejected.csv
+        - data/${key}/models
+        - data/${key}/features
+        - data/${key}/embeddings
+        - results/${key}/metrics.json
+        - results/${key}/pr.csv
+        - results/${key}/scores.h5
+        - results/${key}/.receipts/score.json
+      params:
+        - datasets.${key}
+        - catalog
+        - preprocess
+        - shards
+        - backbones
+        - methods
+        - benchmark
+      outs:
+        - results/${key}/report.html:
+            persist: true
+        - results/${key}/.receipts/page.json:
+            persist: true
+        - results/${key}/card.html:
+            persist: true
+        - results/${key}/.receipts/card.json:
+            persist: true
+  tables:
+    cmd: 'snakemake tables # version 1'
+    deps:
+      - results
+    params:
+      - params.yaml:
+    outs:
+      - tables:
+          persist: true

@@ -1,0 +1,65 @@
+"""DVC and Snakemake agree on what has been built."""
+
+import json
+
+from tests.pipeline.workspaces import Workspace, counted, jobs_built, stages_built
+
+
+def test_dvc_does_no_work_after_snakemake(versioned):
+    assert not jobs_built(versioned.output)
+    assert json.loads(versioned.run("dvc", "status", "--json")) == {}
+    assert versioned.run("git", "status", "--porcelain") == ""
+
+
+def test_dvc_on_one_core_builds_the_same_bytes_and_leaves_snakemake_nothing(unbuilt, built, tmp_path):
+    workspace = unbuilt.copy(tmp_path / "workspace")
+    profile = workspace.path / "profiles/default/config.yaml"
+    profile.write_text(profile.read_text().replace("cores: all", "cores: 1"))
+
+    output = workspace.run("dvc", "repro")
+
+    assert jobs_built(output) == jobs_built(built.output)
+    assert output.count("paper_map") == 1
+    assert workspace.built_files() == built.built_files()
+    assert "Nothing to be done" in workspace.run("snakemake", "--cores", "2")
+
+
+def test_in_a_fresh_clone_a_changed_parameter_reruns_its_own_and_later_stages(versioned, tmp_path):
+    versioned.run("git", "clone", ".", str(tmp_path / "clone"))
+    clone = Workspace(tmp_path / "clone")
+    clone.run("dvc", "pull")
+    assert "Nothing to be done" in clone.run("snakemake")
+
+    clone.set({"methods": {"hert": {"k": 4}}})
+    assert jobs_built(clone.run("dvc", "repro")) == {
+        "fit_methods parts paper-hert",
+        "score parts",
+        "page parts",
+        "tabulate",
+    }
+
+    clone.run("git", "checkout", "dvc.lock")
+    clone.run("dvc", "checkout", "--force")  # older results, with newer timestamps
+    assert "fit_methods parts paper-hert" in jobs_built(clone.run("snakemake", "fit"))
+
+
+def test_experiments_metrics_and_plots(versioned, tmp_path):
+    workspace = versioned.copy(tmp_path / "workspace")
+    output = workspace.run("dvc", "exp", "run", "-S", "methods.hert.k=9")
+    assert stages_built(output) == {"fit_methods", "score", "page", "tabulate"}
+
+    changed = json.loads(workspace.run("dvc", "metrics", "diff", "--json"))["results/parts/metrics.json"]
+    assert changed["paper.hert.map"]["diff"] != 0
+    assert "paper.cosine.map" not in changed
+    assert "results/parts/pr.csv" in workspace.run("dvc", "plots", "show", "--json")
+
+
+def test_a_forced_stage_renders_again(versioned, tmp_path):
+    output = versioned.copy(tmp_path / "workspace").run("dvc", "repro", "-sf", "preprocess")
+    assert sum(counted("rendered", output)) == 18
+
+
+def test_a_mistyped_key_that_no_stage_reads_is_reported(versioned, tmp_path):
+    workspace = versioned.copy(tmp_path / "workspace")
+    workspace.set({"benchmarks": {"seeds": 5}})
+    assert "benchmarks: unknown key; did you mean 'benchmark'?" in workspace.run("dvc", "repro", fails=True)
