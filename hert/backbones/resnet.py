@@ -38,7 +38,7 @@ class Convolution(nn.Module):
             self.weight.requires_grad_(False)
             with torch.no_grad():
                 scale = norm.weight * (norm.get_buffer("running_var") + norm.eps).rsqrt()
-                self.weight *= scale[:, None, None, None]
+                self.weight.mul_(scale[:, None, None, None])
                 self.bias, self.norm = norm.bias - norm.get_buffer("running_mean") * scale, None
 
     @cached_property

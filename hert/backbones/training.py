@@ -3,6 +3,7 @@
 import hashlib
 import math
 import time
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,6 @@ def train(
     if len(classes) < 2:
         raise HertError(f"{name} needs training objects of at least two classes, and has {len(classes)}")
     section: TrainingSettings = getattr(settings, name)
-    fingerprint = _fingerprint(f"{section} {settings.seed} {targets.tolist()}", inputs)
     device = compute.device
     with (
         torch.random.fork_rng([device] if device.type == "cuda" else []),
@@ -49,21 +49,15 @@ def train(
         network = nn.ModuleDict({"backbone": backbone, "head": backbone.head(len(classes))}).to(device)
         trainer = Trainer(name, section, settings.seed, network, inputs, targets, device)
         saved_at = time.monotonic()
-        steps = range(trainer.resume(checkpoint, fingerprint), section.epochs * trainer.batches)
+        steps = range(trainer.resume(checkpoint), section.epochs * trainer.batches)
         for step in progress(steps, f"training {name}", len(steps)):
             trainer.step(step)
             if time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
-                trainer.save(checkpoint, fingerprint, step + 1)
+                trainer.save(checkpoint, step + 1)
                 saved_at = time.monotonic()
         trainer.settle_batch_norm()
     write_weights(out, backbone.state_dict())
     checkpoint.unlink(missing_ok=True)
-
-
-def _fingerprint(description: str, inputs: np.ndarray) -> Tensor:
-    digest = hashlib.sha256(description.encode())
-    digest.update(np.ascontiguousarray(inputs).data)
-    return torch.tensor(list(digest.digest()), dtype=torch.uint8)
 
 
 def _reseed(*keys: int) -> None:
@@ -84,6 +78,7 @@ class Trainer:
         device: torch.device,
     ) -> None:
         self.name, self.settings, self.seed, self.network, self.device = name, settings, seed, network, device
+        self.arrays = inputs, targets
         self.inputs, self.targets = torch.from_numpy(inputs), torch.from_numpy(targets).to(device)
         if device.type == "cuda" and inputs.nbytes < torch.cuda.mem_get_info(device)[0] / 3:
             self.inputs = self.inputs.to(device)
@@ -115,19 +110,28 @@ class Trainer:
         batches = (self.inputs[rows] for rows in self.order)
         torch.optim.swa_utils.update_bn(batches, self.network["backbone"], self.device)
 
-    def save(self, path: Path, fingerprint: Tensor, steps_done: int) -> None:
+    def save(self, path: Path, steps_done: int) -> None:
         self._check_loss()
-        write_weights(path, self._state() | {"fingerprint": fingerprint, "steps": torch.tensor(steps_done)})
+        write_weights(
+            path, self._state() | {"fingerprint": self._fingerprint, "steps": torch.tensor(steps_done)}
+        )
 
-    def resume(self, path: Path, fingerprint: Tensor) -> int:
+    def resume(self, path: Path) -> int:
         """How many steps are done: none, unless the checkpoint is of these very settings and inputs."""
-        if not path.exists() or not (saved := read_weights(path))["fingerprint"].equal(fingerprint):
+        if not path.exists() or not (saved := read_weights(path))["fingerprint"].equal(self._fingerprint):
             return 0
         for name, tensor in self._state().items():
             tensor.copy_(saved[name])
         steps = int(saved["steps"])
         self._shuffle((steps - 1) // self.batches)
         return steps
+
+    @cached_property
+    def _fingerprint(self) -> Tensor:
+        digest = hashlib.sha256(f"{self.settings} {self.seed}".encode())
+        for array in self.arrays:
+            digest.update(np.ascontiguousarray(array).data)
+        return torch.tensor(list(digest.digest()), dtype=torch.uint8)
 
     def _state(self) -> dict[str, Tensor]:
         momenta = {f"momentum.{i}": momentum for i, momentum in enumerate(self.optimiser.momenta)}
