@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 MESH_SUFFIXES = (".glb", ".obj", ".off", ".ply", ".step", ".stl", ".stp")
-# What archivers, Windows and Synology keep beside users' files, often under the same names.
-SYSTEM_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle"})
+# What archivers and file systems keep beside users' files.
+SYSTEM_FOLDERS = frozenset(
+    {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle", "lost+found"}
+)
 
 
 def find_meshes(root: Path) -> list[str]:

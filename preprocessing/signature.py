@@ -2,11 +2,12 @@
 
 The surface is centred, scaled to a root mean square radius of 1, and spread over concentric shells.
 Each shell s is expanded in spherical harmonics, a_slm = mean over the surface of B_s(r) Y_lm(direction),
-and the norm over m, which no rotation changes, is kept (Kazhdan, Funkhouser and Rusinkiewicz, 2003).
+and the norm over m, which no rotation changes, is kept.
 The means are Gauss quadratures, not random samples, so copies agree to about three digits.
 """
 
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 from numba import njit
@@ -14,13 +15,15 @@ from numba import njit
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.vectors import cross, dot, edge
 
+LENGTH = 128  # of the part that holds the norms
+HANDEDNESS = 4  # the weight of the other part
 DEGREES = 65  # degree l sees a feature that repeats l times around the part, such as a gear's teeth
-COARSE_DEGREES = 7  # these are kept shell by shell; the others are summed over the shells
 SHELLS, SHELL_STEP = 14, 0.2
-STEPS = 192  # of the angular grid, in a full turn
-SPACING = 0.025  # between quadrature points
+STEPS = 256  # of the angular grid, in a full turn
+SPACING = 0.035  # between quadrature points
 MOST_POINTS = 200_000  # past which a crumpled surface gets a wider spacing
 MOST_NODES = 128  # of one Gauss rule
+_SHELL_TRIPLES = np.array(list(combinations(range(3, 10), 3)))
 
 
 def signature(mesh: Mesh) -> np.ndarray:
@@ -31,20 +34,36 @@ def signature(mesh: Mesh) -> np.ndarray:
     area /= radius**2
     spacing = max(SPACING, (area / MOST_POINTS) ** 0.5)
     grid = _spread((vertices - centre) / radius, faces, spacing, *_gauss_rules())
-    norms = _harmonic_norms((grid / area).astype(np.float32))
-    # Near the centre, high degrees describe detail that is finer than the quadrature.
-    resolved = np.arange(DEGREES)[:, None] <= 8 + 70 * SHELL_STEP * np.arange(-1, SHELLS - 1)
-    norms *= resolved
-    fine = np.linalg.norm(norms[COARSE_DEGREES:], axis=1)
-    return np.concatenate([norms[:COARSE_DEGREES, 1:].ravel(), fine]).astype(np.float32)
+    coefficients = _expand(grid) / np.float32(area)
+    norms = np.sqrt(np.square(coefficients).sum(axis=(0, 1)))
+    return np.concatenate([_projection() @ norms.ravel(), HANDEDNESS * _handedness(coefficients)])
 
 
-def _harmonic_norms(grid: np.ndarray) -> np.ndarray:
-    """latitude x longitude x shell -> degree x shell."""
+def _handedness(coefficients: np.ndarray) -> np.ndarray:
+    """det(u, v, w) / (|u|^2 + |v|^2 + |w|^2) for the degree 1 vectors of three shells: a mirror negates it.
+
+    The norms are the same for a left-hand and a right-hand part. Dividing keeps noise from growing.
+    """
+    vectors = coefficients[[1, 1, 0], [0, 1, 0], 1].T
+    triples = vectors[_SHELL_TRIPLES]
+    return np.linalg.det(triples) / (np.square(triples).sum(axis=(1, 2)) + np.float32(1e-12))
+
+
+@cache
+def _projection() -> np.ndarray:
+    """A fixed random map that shortens the norms to LENGTH numbers and keeps distances to within about 10%."""
+    random = np.random.RandomState(0)  # the one generator whose stream NumPy has frozen
+    matrix = random.normal(size=(LENGTH, DEGREES, SHELLS)) / np.sqrt(LENGTH)
+    # Near the centre, high degrees are finer than the quadrature, and at the centre there is no direction.
+    radii = SHELL_STEP * np.arange(-1, SHELLS - 1)
+    resolved = np.arange(DEGREES)[:, None] <= (radii > 1.5 * SHELL_STEP) * (6 + 1.5 * radii / SPACING)
+    return (matrix * resolved).reshape(LENGTH, -1).astype(np.float32)
+
+
+def _expand(grid: np.ndarray) -> np.ndarray:
+    """longitude x latitude x shell -> order x (cosine, sine) x degree x shell."""
     waves, legendre = _harmonics()
-    by_order = (waves @ grid).reshape(len(grid), DEGREES, 2 * SHELLS).transpose(1, 0, 2)
-    coefficients = (legendre @ np.ascontiguousarray(by_order)).reshape(DEGREES, DEGREES, 2, SHELLS)
-    return np.sqrt(np.square(coefficients).sum(axis=(0, 2)))
+    return legendre[:, None] @ (waves @ grid.reshape(len(grid), -1)).reshape(DEGREES, 2, -1, SHELLS)
 
 
 @cache
@@ -71,8 +90,9 @@ def _gauss_rules() -> tuple[np.ndarray, np.ndarray]:
     """Row n: the n Gauss-Legendre nodes on [0, 1], and their weights."""
     nodes, weights = np.zeros((2, MOST_NODES + 1, MOST_NODES))
     for n in range(1, MOST_NODES + 1):
-        x, w = np.polynomial.legendre.leggauss(n)
-        nodes[n, :n], weights[n, :n] = (x + 1) / 2, w / 2
+        k = np.arange(1, n)  # Golub and Welsch's method, several times faster than NumPy's leggauss
+        x, vectors = np.linalg.eigh(np.diag(k / np.sqrt(4 * k * k - 1), -1))
+        nodes[n, :n], weights[n, :n] = (x + 1) / 2, vectors[0] ** 2
     return nodes, weights
 
 
@@ -96,8 +116,8 @@ def _moments(vertices: np.ndarray, faces: np.ndarray) -> tuple[float, np.ndarray
 def _spread(
     vertices: np.ndarray, faces: np.ndarray, spacing: float, nodes: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """The surface's area on a latitude x longitude x shell grid, each point spread by a cubic spline."""
-    grid = np.zeros((STEPS // 2 + 4, STEPS + 4, SHELLS))
+    """The surface's area on a longitude x latitude x shell grid, each point spread by a cubic spline."""
+    grid = np.zeros((STEPS + 4, STEPS // 2 + 4, SHELLS), np.float32)
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         ab, bc, ca = _length(vertices, a, b), _length(vertices, b, c), _length(vertices, c, a)
@@ -110,7 +130,7 @@ def _spread(
         for row in range(rows):
             t = nodes[rows, row] if rows > 1 else 2 / 3
             row_area = 2 * nodes[rows, row] * weights[rows, row] * area
-            columns = min(int(t * min(ab, bc, ca) / spacing + 1.7), MOST_NODES)
+            columns = min(int(t * min(ab, bc, ca) / spacing + 1.9), rows)
             for column in range(columns):
                 u = t * nodes[columns, column]
                 x = (1 - t) * vertices[a, 0] + (t - u) * vertices[b, 0] + u * vertices[c, 0]
@@ -123,14 +143,14 @@ def _spread(
 @njit(inline="always")
 def _add_point(grid: np.ndarray, x: float, y: float, z: float, area: float) -> None:
     per_radian = STEPS / (2 * np.pi)
-    i, latitude = _spline(np.arctan2(np.sqrt(x * x + y * y), z) * per_radian)
-    j, longitude = _spline((np.arctan2(y, x) + np.pi) * per_radian)
+    j, latitude = _spline(np.arctan2(np.sqrt(x * x + y * y), z) * per_radian)
+    i, longitude = _spline((np.arctan2(y, x) + np.pi) * per_radian)
     k, shell = _spline(min(np.sqrt(x * x + y * y + z * z) / SHELL_STEP, SHELLS - 3.001))
     for di in range(4):
         for dj in range(4):
-            share = area * latitude[di] * longitude[dj]
+            share = np.float32(area * longitude[di] * latitude[dj])
             for dk in range(4):
-                grid[i + np.uint64(di), j + np.uint64(dj), k + np.uint64(dk)] += share * shell[dk]
+                grid[i + np.uint64(di), j + np.uint64(dj), k + np.uint64(dk)] += share * np.float32(shell[dk])
 
 
 @njit(inline="always")

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-TWIN_DISTANCE = 0.004
+TWIN_DISTANCE = 0.003  # more than redrawing circles with 32 sides makes, less than one more bolt hole
 _TREE_DIMENSIONS = 10  # a k-d tree prunes well in few dimensions only
 
 

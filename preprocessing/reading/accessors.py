@@ -27,6 +27,7 @@ class Glb:
         self._binary = chunks.get(b"BIN\0", memoryview(b""))
         self._buffer = cache(self._load_buffer)
         self._values_read = 0
+        self._most_unstored = max(len(data), limits.INSTANCES)
 
     def get(self, collection: str, index: int) -> Json:
         if not 0 <= index < len(self.document.get(collection, ())):
@@ -56,6 +57,7 @@ class Glb:
         elif "bufferView" in accessor:
             values = self._stored(accessor, shape, component)
         else:
+            limits.check_limit(shape[0], self._most_unstored, "elements in an accessor without data")
             values = np.zeros(shape, component)
         if sparse := accessor.get("sparse"):
             rows, values = sparse["indices"], values.copy()

@@ -51,17 +51,22 @@ def _parse_text(text: bytes) -> Polygons:
     lines = tokens.line_starts[np.searchsorted(tokens.line_starts, start) :]
     widths = np.diff(lines)
     dimension = 4 if header["homogeneous"] else 3
+    refusal = None
     if len(widths) >= vertex_count + face_count and (widths[:vertex_count] >= dimension).all():
         vertices = tokens.values[lines[:vertex_count, None] + np.arange(dimension)]
-        return Polygons(vertices, *_face_lines(tokens, lines[vertex_count:], face_count))
+        try:
+            return Polygons(vertices, *_face_lines(tokens, lines[vertex_count:], face_count))
+        except MeshError as error:
+            refusal = error  # names the line, so it is the better one if the other reading fails too
     # Records may also share or span lines, if they hold no more than the header announces.
-    body = tokens.values[start:].data.cast("B")
-    polygons, end = _parse_stream(body, header, vertex_count, face_count, TEXT, [Field(TEXT, TEXT)])
+    body = tokens.values[start:].view(np.uint8).data
+    try:
+        polygons, end = _parse_stream(body, header, vertex_count, face_count, TEXT, [Field(TEXT, TEXT)])
+    except MeshError as error:
+        raise refusal or error from None
     if end != len(body):
-        raise MeshError(
-            f"truncated or damaged: {vertex_count:,} vertices and {face_count:,} faces declared, "
-            f"which its {len(widths):,} lines do not match"
-        )
+        counts = f"{vertex_count:,} vertices and {face_count:,} faces declared"
+        raise refusal or MeshError(f"truncated or damaged: {counts}, in {len(widths):,} lines")
     return polygons
 
 

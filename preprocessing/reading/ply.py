@@ -91,7 +91,7 @@ def _parse_header(header: bytes, is_text: bool) -> list[_Element]:
                 limit = limits.FACES if name == "face" else limits.VERTICES
                 limits.check_limit(int(count), limit, f"`{name[:40]}` records declared")
                 elements.append(_Element(name[:40], int(count)))
-            case ["property", "list", length, item, name] if elements and {length, item} <= _TYPES.keys():
+            case ["property", "list", length, item, name, *_] if elements and {length, item} <= _TYPES.keys():
                 elements[-1].fields.append(Field(dtype(item), dtype(length)))
                 elements[-1].field_names.append(name)
             case ["property", item, name, *_] if elements and item in _TYPES:

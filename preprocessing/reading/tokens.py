@@ -33,7 +33,11 @@ class Tokens:
 
 def to_utf8(data: memoryview) -> bytes:
     """Without a byte order mark. Only names and comments can be outside ASCII, and they are not used."""
-    return str(data, json.detect_encoding(bytes(data[:4])), "replace").encode()
+    return (
+        str(data, json.detect_encoding(bytes(data[:4])), "replace")
+        .replace("\N{NO-BREAK SPACE}", " ")
+        .encode()
+    )
 
 
 def tokenise(text: bytes, keywords: Sequence[str] = (), first_line: int = 1) -> Tokens:

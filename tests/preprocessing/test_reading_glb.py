@@ -153,8 +153,9 @@ def test_an_instancing_bomb_is_refused(gltf, instances):
         gltf.read()
 
 
-def test_billions_of_vertices_without_data_are_refused(gltf):
-    gltf.document["accessors"][0] = {"type": "VEC3", "componentType": 5126, "count": 10**10}
+@pytest.mark.parametrize("count", [10**7, 10**10])
+def test_many_vertices_without_data_are_refused(gltf, count):
+    gltf.document["accessors"][0] = {"type": "VEC3", "componentType": 5126, "count": count}
     with pytest.raises(MeshError, match="over the limit"):
         gltf.read()
 
