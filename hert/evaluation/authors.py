@@ -34,7 +34,8 @@ class _ArraysOnly(pickle.Unpickler):
 def import_features(paths: Sequence[Path]) -> FeatureTable:
     """One backbone a file, with rows matched by name and in the first file's order."""
     tables = [_read_table(path, name) for path, name in zip(paths, _backbone_names(paths), strict=True)]
-    first, features = tables[0], {}
+    first = tables[0]
+    features: dict[str, np.ndarray] = {}
     for path, table in zip(paths, tables, strict=True):
         if unmatched := set(first.id) ^ set(table.id):
             raise HertError(

@@ -1,8 +1,10 @@
 """Methods side by side on the same queries, with the statistics that say whether they differ."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import h5py
 import numpy as np
 
 from hert.errors import HertError
@@ -98,14 +100,13 @@ def write_comparisons(path: Path, comparisons: list[Comparison]) -> None:
 
 def read_comparisons(path: Path) -> list[Comparison]:
     with open_hdf5(path) as file:
-        return [
-            Comparison(
-                **{name: group.attrs[name] for name in FACTS},
-                **{name: read_strings(group, name) for name in LISTS},
-                results={
-                    method: Result(*(arrays[field.name][()] for field in fields(Result)))
-                    for method, arrays in group["results"].items()
-                },
-            )
-            for group in file["tables"].values()
-        ]
+        return [_read_comparison(group) for group in file["tables"].values()]
+
+
+def _read_comparison(group: h5py.Group) -> Comparison:
+    results = {
+        method: Result(**{name: array[()] for name, array in arrays.items()})
+        for method, arrays in group["results"].items()
+    }
+    values: dict[str, Any] = {name: read_strings(group, name) for name in LISTS}
+    return Comparison(**group.attrs, **values, results=results)

@@ -114,7 +114,7 @@ def test_every_protocol_has_the_controls_and_says_what_each_method_saw(results):
 def test_the_page_stands_alone_and_keeps_names_as_text(results):
     page = Page((results / "report.html").read_text())
     assert not {"b", "i", "script", "link"} & {tag for tag, _ in page.tags}
-    assert {*ODD_NAMES, "<i>.stl"} <= set(page.texts)
+    assert {*ODD_NAMES, "<i>.stl", f"Coarse labels: {ODD_NAMES[0]}"} <= set(page.texts)
     images = [attrs["src"] for _, attrs in page.tags if "src" in attrs]
     assert len(images) == 6 * 9 and all(source.startswith("data:image/") for source in images)
     anchors = {f"#{attrs['id']}" for _, attrs in page.tags if "id" in attrs}
