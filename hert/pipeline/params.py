@@ -40,7 +40,9 @@ class Sections:
     def __post_init__(self) -> None:
         chosen = self.benchmark.feature_sets
         if not chosen or not set(chosen) <= set(FEATURE_SETS):
-            raise HertError(f"benchmark.feature_sets: choose from {', '.join(FEATURE_SETS)}, not {list(chosen)}")
+            raise HertError(
+                f"benchmark.feature_sets: choose from {', '.join(FEATURE_SETS)}, not {list(chosen)}"
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

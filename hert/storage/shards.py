@@ -46,33 +46,32 @@ def update_shard(
             if source.exists() and intact(source):
                 take_from(source)
 
-        lacking = [id for id, key in keys.items() if key not in places]
-        rejected: dict[str, str] = {}
+        lacking = {key: id for id, key in keys.items() if key not in places}  # copies are made once
+        causes: dict[str, str] = {}
         if lacking:
-            made = progress(zip(lacking, make(lacking), strict=True), label, len(lacking))
-            for batch in _batches(made, rejected):
+            made = progress(zip(lacking, make(list(lacking.values())), strict=True), label, len(lacking))
+            for batch in _batches(made, causes):
                 part = journal / f"{secrets.token_hex(8)}.h5"
-                _write(part, {id: keys[id] for id in batch}, batch.values(), {})
+                _write(part, {lacking[key]: key for key in batch}, batch.values(), {})
                 take_from(part)
 
+        rejected = {id: causes[key] for id, key in sorted(keys.items()) if key in causes}
         kept = {id: key for id, key in sorted(keys.items()) if id not in rejected}
         sources = (places[key] for key in kept.values())
         rows = ({name: shard.packed(name, row) for name in shard.arrays} for shard, row in sources)
         _write(path, kept, rows, rejected)
     shutil.rmtree(journal, ignore_errors=True)
-    return len(lacking) - len(rejected)
+    return len(lacking) - len(causes)
 
 
-def _batches(
-    made: Iterable[tuple[str, Row | str]], rejected: dict[str, str]
-) -> Iterator[dict[str, PackedRow]]:
+def _batches(made: Iterable[tuple[str, Row | str]], causes: dict[str, str]) -> Iterator[dict[str, PackedRow]]:
     batch: dict[str, PackedRow] = {}
     saved = time.monotonic()
-    for id, row in made:
+    for key, row in made:
         if isinstance(row, str):
-            rejected[id] = row
+            causes[key] = row
         else:
-            batch[id] = {name: Packed.of(array) for name, array in row.items()}
+            batch[key] = {name: Packed.of(array) for name, array in row.items()}
         if batch and time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
             yield batch
             batch, saved = {}, time.monotonic()

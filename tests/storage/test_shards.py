@@ -41,6 +41,12 @@ def test_rows_are_reused_by_key_and_rejections_are_tried_again(update, tmp_path)
         assert plain["arrays/grid"][:, 0, 0].tolist() == [ord("5"), ord("1")]
 
 
+def test_copies_are_made_once(update, tmp_path):
+    assert update({"a": "1", "copy": "1", "bad copy": "2", "bad": "2"}) == ["copy", "bad"]
+    with Rows([tmp_path / "shard.h5"]) as rows:
+        assert (rows.ids, list(rows.rejected)) == (["a", "copy"], ["bad", "bad copy"])
+
+
 def test_a_failed_update_keeps_the_old_shard_and_its_own_finished_rows(update, tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "SECONDS_BETWEEN_SAVES", 0)
     keys = {"a": "1", "b": "2", "c": "3"}
