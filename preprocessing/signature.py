@@ -51,12 +51,12 @@ def _handedness(coefficients: np.ndarray) -> np.ndarray:
 
 @cache
 def _projection() -> np.ndarray:
-    """A fixed random map that shortens the norms to LENGTH numbers and keeps distances to within about 10%."""
+    """A fixed random map that shortens the norms to LENGTH numbers and keeps distances to about 10%."""
     random = np.random.RandomState(0)  # the one generator whose stream NumPy has frozen
     matrix = random.normal(size=(LENGTH, DEGREES, SHELLS)) / np.sqrt(LENGTH)
-    # Near the centre, high degrees are finer than the quadrature, and at the centre there is no direction.
-    radii = SHELL_STEP * np.arange(-1, SHELLS - 1)
-    resolved = np.arange(DEGREES)[:, None] <= (radii > 1.5 * SHELL_STEP) * (6 + 1.5 * radii / SPACING)
+    degrees, radii = np.arange(DEGREES)[:, None], SHELL_STEP * np.arange(-1, SHELLS - 1)
+    # Near the centre, high degrees are finer than the quadrature, and odd ones jump in sign across it.
+    resolved = (degrees <= 6 + 1.5 * radii / SPACING) & ((degrees % 2 == 0) | (radii > 1.5 * SHELL_STEP))
     return (matrix * resolved).reshape(LENGTH, -1).astype(np.float32)
 
 

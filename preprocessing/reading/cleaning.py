@@ -27,8 +27,11 @@ def clean(polygons: Polygons) -> Mesh:
     corners = checked_indices(polygons.corners, len(vertices))
     _check_coordinates(vertices, corners)
     corners = _first_equal_rows(vertices.view(np.uint64)).take(corners)
-    all_triangles = sizes is None or (sizes == 3).all()
-    faces = corners.reshape(-1, 3) if all_triangles else triangulate(vertices, corners, sizes)
+    faces = (
+        corners.reshape(-1, 3)
+        if sizes is None or (sizes == 3).all()
+        else triangulate(vertices, corners, sizes)
+    )
     vertices, faces = _keep_surface(vertices, faces, _first_equal_rows(_sorted_corners(faces)))
     if len(faces) == 0:
         raise MeshError("no face has any area")

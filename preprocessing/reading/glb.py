@@ -57,7 +57,7 @@ def _placed_primitives(glb: Glb) -> Iterator[tuple[np.ndarray, np.ndarray, np.nd
     users = defaultdict(list)
     instance_count = primitive_count = 0
     for node, world in scene.mesh_nodes():
-        weights = node.get("weights", glb.get("meshes", node["mesh"]).get("weights", ()))
+        weights = node.get("weights") or glb.get("meshes", node["mesh"]).get("weights", ())
         # Joints alone place a skinned mesh.
         places = scene.instances(node, np.eye(4) if "skin" in node else world)
         instance_count += len(places)

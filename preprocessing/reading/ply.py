@@ -13,9 +13,19 @@ from hert.preprocessing.reading.tokens import NUMBER, to_utf8, tokenise
 
 _HEADER_BYTES = 2**20
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
-_C_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
-_SIZED_TYPES = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)] + ["float32", "float64"]
-_TYPES = _C_TYPES | {"float": "f4", "double": "f8"} | {name: name for name in _SIZED_TYPES}
+_SPELLINGS = {
+    "i1": "char int8",
+    "u1": "uchar uint8",
+    "i2": "short int16",
+    "u2": "ushort uint16",
+    "i4": "int int32",
+    "u4": "uint uint32",
+    "i8": "int64",
+    "u8": "uint64",
+    "f4": "float float32",
+    "f8": "double float64",
+}
+_TYPES = {name: code for code, names in _SPELLINGS.items() for name in names.split()}
 _INDEX_NAMES = ("vertex_indices", "vertex_index")
 
 
@@ -81,7 +91,7 @@ def _parse_header(header: bytes, is_text: bool) -> list[_Element]:
     order = None
 
     def dtype(name: str) -> np.dtype:
-        return TEXT if is_text else np.dtype(_TYPES[name]).newbyteorder(order)
+        return TEXT if is_text else np.dtype(f"{order}{_TYPES[name]}")
 
     for number, line in enumerate(header.lower().splitlines(), 1):
         match line.decode("ascii", "replace").split():

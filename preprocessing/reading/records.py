@@ -26,13 +26,16 @@ class Records:
         sizes = np.array([field.type.itemsize for field in fields], np.int64)
         length_sizes = np.array([f.length_type.itemsize if f.length_type else 0 for f in fields], np.int64)
         big_endian = any(field.length_type.str[0] == ">" for field in fields if field.length_type)
+        is_text = any(field.length_type is TEXT for field in fields)
         smallest = int(np.where(length_sizes, length_sizes, sizes).sum())
         room = min(count, (len(data) - start) // smallest)
         self._offsets, self._lengths, self.end = _walk(
-            np.frombuffer(data.toreadonly(), np.uint8), start, room, sizes, length_sizes, big_endian
+            np.frombuffer(data.toreadonly(), np.uint8), start, room, sizes, length_sizes, big_endian, is_text
         )
         if len(self._offsets) < count:
-            raise MeshError(f"truncated: {count:,} {what} declared, {len(self._offsets):,} present")
+            raise MeshError(
+                f"truncated or damaged: {count:,} {what} declared, {len(self._offsets):,} present"
+            )
 
     def column(self, field: int) -> np.ndarray:
         return self._at(self._offsets[:, field], self._fields[field].type)
@@ -49,7 +52,13 @@ class Records:
 
 @njit(cache=True)
 def _walk(
-    data: np.ndarray, at: int, count: int, sizes: np.ndarray, length_sizes: np.ndarray, big_endian: bool
+    data: np.ndarray,
+    at: int,
+    count: int,
+    sizes: np.ndarray,
+    length_sizes: np.ndarray,
+    big_endian: bool,
+    is_text: bool,
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """Offset and length of each field of the records that are whole, and where they end."""
     offsets, lengths = np.empty((count, len(sizes)), np.int64), np.empty((count, len(sizes)), np.int32)
@@ -58,7 +67,7 @@ def _walk(
             width, length = length_sizes[field], 1.0
             if at + width > len(data):
                 length = -1.0
-            elif width == 8:
+            elif width == 8 and is_text:
                 length = data[at : at + 8].view(np.float64)[0]
             elif width:
                 length = 0.0

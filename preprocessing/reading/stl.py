@@ -24,11 +24,11 @@ def parse_stl(data: memoryview) -> Polygons:
     start = to_utf8(data[:_SAMPLE_BYTES]).rstrip(b"\0")
     if _size(data) != len(data) and not _CONTROL.search(start) and re.search(rb"(?i)solid|facet", start):
         return _parse_text(to_utf8(data))
-    solids = []
+    solids: list[np.ndarray] = []
     while not solids or _starts_a_solid(data):
         solids.append(_binary_facets(data))
         data = data[_HEADER_BYTES + solids[-1].nbytes :]
-    # Padding and closing remarks are common, but what has the size and look of facets is not one of them.
+    # Padding and closing remarks are common, but what has the size and look of facets is neither.
     if len(data) % _FACET.itemsize == 0 and _looks_like_facets(data):
         raise MeshError(f"more faces than the {len(solids[-1]):,} declared")
     limits.check_limit(sum(map(len, solids)), limits.FACES, "triangles")
@@ -46,7 +46,8 @@ def _size(data: memoryview) -> int:
 
 def _starts_a_solid(data: memoryview) -> bool:
     """Whether another file was joined on here, which may itself be truncated."""
-    return 0 < _declared(data) <= limits.FACES and _looks_like_facets(data[_HEADER_BYTES:])
+    has_header = len(data) % _FACET.itemsize != 0 and 0 < _declared(data) <= limits.FACES
+    return has_header and _looks_like_facets(data[_HEADER_BYTES:])
 
 
 def _looks_like_facets(data: memoryview) -> bool:

@@ -118,7 +118,7 @@ def _sign(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @njit(inline="always")
 def _number(text: np.ndarray, at: int) -> tuple[float, int, int]:
-    """Value, kind and end. Correctly rounded up to 15 digits, and within two units in the last place after."""
+    """Value, kind and end. Correctly rounded for everyday numbers, and good to 15 digits for the rest."""
     sign, start = _sign(text, at)
     mantissa, digits, at = _digits(text, start, 0)
     exponent = at - start - digits

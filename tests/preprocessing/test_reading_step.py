@@ -1,4 +1,4 @@
-"""The files were written by Open CASCADE: a 10 x 20 x 30 mm box, two spheres, and an assembly of four pins."""
+"""Open CASCADE wrote the files: a 10 x 20 x 30 mm box, two spheres, and an assembly of four pins."""
 
 from math import pi
 from pathlib import Path

@@ -12,7 +12,7 @@ CORNERS = [(10, 10), (90, 10), (10, 50), (90, 50)]
 
 
 def gear(teeth, sides):
-    angles = (np.arange(teeth)[:, None] + [0, 0.15, 0.35, 0.5]).ravel() * 2 * np.pi / teeth  # noqa: RUF005
+    angles = (np.arange(teeth)[:, None] + [0, 0.15, 0.35, 0.5]).ravel() * 2 * np.pi / teeth
     root = 1 - 4.5 / (teeth + 2)
     outline = np.tile([root, 1, 1, root], teeth) * [np.cos(angles), np.sin(angles)]
     return CrossSection([outline.T.copy()]).extrude(0.3) - Manifold.cylinder(1, 0.2, 0.2, sides)
@@ -32,6 +32,7 @@ def parts(sides):
     return [
         *(gear(teeth, sides) for teeth in (20, 21, 40, 41)),
         *(drilled(plate, holes, sides) for holes in ([], CORNERS, CORNERS[:3], CORNERS[:2], CORNERS[::3])),
+        drilled(plate, [*CORNERS, (50, 30)], sides),
         *(head + Manifold.cylinder(length, 5, 5, sides) for length in (30, 32)),
         *(Manifold.cube((1, 1, length)) for length in (1, 1.05, 200)),
         Manifold.sphere(1, sides),
