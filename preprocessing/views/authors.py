@@ -16,6 +16,7 @@ from hert.preprocessing.views.cameras import RING
 DISTANCE = 3.6
 FIELD_OF_VIEW = 25
 FLOOR = -0.7
+SAME_PLACE = 1e-3
 
 
 class AuthorsStudio:
@@ -29,7 +30,7 @@ class AuthorsStudio:
         floor.materials.append(diffuse(0.99))
         add(scene, floor)
         lamp = bpy.data.lights.new("lamp", "POINT")
-        lamp.energy = 1000
+        lamp.energy, lamp.shadow_soft_size = 1000, 0.25
         for x, y in product((-2, 2), repeat=2):
             add(scene, lamp).location = (x, y, 6)
         scene.world = bpy.data.worlds.new("world")
@@ -53,7 +54,7 @@ class AuthorsStudio:
         # Without a display, Blender gives the pixels of a render only as a file.
         with tempfile.TemporaryDirectory(prefix="hert-") as folder:
             scene.render.filepath = str(Path(folder) / "view.tga")
-            for rotation in RING:
+            for rotation in np.roll(RING, -3, 0):  # their first camera stands on +X
                 place = Matrix.Translation(DISTANCE * rotation[2])
                 scene.camera.matrix_world = place @ Matrix(rotation.T).to_4x4()
                 render(scene, save=True)
@@ -78,10 +79,19 @@ def load(shape: bpy.types.Mesh, mesh: Mesh) -> None:
 def diffuse(grey: float) -> bpy.types.Material:
     material = bpy.data.materials.new("diffuse")
     material.use_nodes = True
-    nodes = material.node_tree.nodes
+    nodes, link = material.node_tree.nodes, material.node_tree.links.new
     shader = nodes.new("ShaderNodeBsdfDiffuse")
     shader.inputs["Color"].default_value = (grey, grey, grey, 1)
-    material.node_tree.links.new(shader.outputs[0], nodes["Material Output"].inputs["Surface"])
+    # Of two faces in one place each would shadow the other, and both be black. So the nearest hits of a
+    # ray are seen through.
+    near, mix = nodes.new("ShaderNodeMath"), nodes.new("ShaderNodeMixShader")
+    near.operation, near.inputs[1].default_value = "LESS_THAN", SAME_PLACE
+    link(nodes.new("ShaderNodeLightPath").outputs["Ray Length"], near.inputs[0])
+    for source, socket in zip(
+        (near, shader, nodes.new("ShaderNodeBsdfTransparent")), mix.inputs, strict=True
+    ):
+        link(source.outputs[0], socket)
+    link(mix.outputs[0], nodes["Material Output"].inputs["Surface"])
     return material
 
 

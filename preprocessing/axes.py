@@ -1,0 +1,78 @@
+"""Three axes that belong to a shape, whatever its pose and however it is cut into triangles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hert.preprocessing.mesh import Mesh
+
+MOST_FACES = 20_000  # the normals of a larger mesh are sampled
+SEEDS = 256  # normals that are tried as the direction of a flat side
+FLAT_SIDES = 3
+PARALLEL = np.cos(np.radians(2))
+
+
+@dataclass(frozen=True)
+class Surface:
+    corners: np.ndarray  # 3 x F x 3, about the centre of the surface
+    normals: np.ndarray  # F x 3, of either sign
+    shares: np.ndarray  # F, of the whole area
+    covariance: np.ndarray  # 3 x 3, integrated exactly
+
+    @classmethod
+    def of(cls, mesh: Mesh) -> "Surface":
+        corners = mesh.vertices[mesh.faces.T]
+        normals = np.cross(corners[1] - corners[0], corners[2] - corners[0])
+        areas = np.sqrt(np.einsum("ij,ij->i", normals, normals))
+        shares = areas / areas.sum()
+        corners -= (shares @ corners).mean(0)
+        covariance = sum((points.T * shares) @ points for points in (*corners, corners.sum(0))) / 12
+        return cls(corners, normals / np.maximum(areas, np.finfo(float).tiny)[:, None], shares, covariance)
+
+
+def draw(shares: np.ndarray, count: int) -> np.ndarray:
+    """Indices at even steps along the running total, so that each comes in proportion to its share."""
+    total = np.cumsum(shares)
+    return np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])
+
+
+def natural_axes(surface: Surface) -> np.ndarray:
+    """Three orthonormal rows: of frames built on principal axes and flat sides, the one with the least
+
+        sum over its axes a of  mean sqrt|normal . a|  +  (deviation along a) / (radius of gyration).
+
+    The first term is least when faces are square to the axes, and decides for machined shapes. The second
+    is least on the principal axes, and decides for rounded ones.
+    """
+    normals, shares, covariance = surface.normals, surface.shares, surface.covariance
+    if len(shares) > MOST_FACES:
+        normals, shares = normals[draw(shares, MOST_FACES)], np.full(MOST_FACES, 1 / MOST_FACES)
+    frames = []
+    for first in (*np.linalg.eigh(covariance)[1].T, *flat_sides(normals, shares, FLAT_SIDES)):
+        plane = np.linalg.svd(first[None])[2][1:]
+        seconds = [np.linalg.eigh(plane @ covariance @ plane.T)[1][:, 0]]
+        across = normals @ plane.T
+        lengths = np.linalg.norm(across, axis=1)
+        walls = lengths > PARALLEL
+        if shares[walls].any():
+            seconds += flat_sides(across[walls] / lengths[walls, None], shares[walls], 2)
+        frames += [(first, second @ plane, np.cross(first, second @ plane)) for second in seconds]
+    axes = np.reshape(frames, (-1, 3))
+    slant = shares @ np.sqrt(np.abs(normals @ axes.T))
+    spread = np.sqrt(np.abs(np.einsum("ij,jk,ik->i", axes, covariance, axes)) / np.trace(covariance))
+    return np.array(frames[(slant + spread).reshape(-1, 3).sum(1).argmin()])
+
+
+def flat_sides(normals: np.ndarray, shares: np.ndarray, count: int) -> list[np.ndarray]:
+    """The directions that the most area faces, the largest first."""
+    seeds = normals[np.unique(draw(shares, SEEDS))]
+    witnesses = normals[draw(shares, 4 * SEEDS)]
+    votes = (np.abs(seeds @ witnesses.T) > PARALLEL).sum(1)
+    sides = []
+    while len(sides) < count and votes.any():
+        seed = seeds[votes.argmax()]
+        cosines = normals @ seed
+        side = (shares * cosines * (np.abs(cosines) > PARALLEL)) @ normals
+        sides.append(side / np.linalg.norm(side))
+        votes[np.abs(seeds @ seed) > PARALLEL] = 0
+    return sides

@@ -1,0 +1,64 @@
+"""Which end of which axis is up, for a shape that does not say."""
+
+import numpy as np
+
+from hert.preprocessing.axes import Surface, draw
+
+SAMPLES = 16_384
+THINNEST = 0.02  # of the longest side
+FOOT, LOW = 0.02, 0.1  # of the height
+WAVES = np.pi * np.arange(1, 4)
+
+# Of the cues, in their order below. A logistic fit to the up axes of the Princeton Shape Benchmark.
+WEIGHTS = np.array([3.9, -2.5, 1.4, -10.6, 0.9])
+
+
+def stand_up(surface: Surface, axes: np.ndarray) -> np.ndarray:
+    """A rotation whose rows lie along `axes`: the last points up, the first is the longer of the others."""
+    points, normals = (values @ axes.T for values in scatter(surface))
+    axis, flipped = divmod(int((cues(points, normals) @ WEIGHTS).argmax()), 2)
+    longer = max({0, 1, 2} - {axis}, key=lambda other: axes[other] @ surface.covariance @ axes[other])
+    up = -axes[axis] if flipped else axes[axis]
+    forward = np.copysign(1, np.mean(points[:, longer] ** 3)) * axes[longer]
+    return np.stack([forward, np.cross(up, forward), up])
+
+
+def scatter(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+    """Points and their normals. Within a face they follow the R2 sequence, which is more even than chance."""
+    faces = draw(surface.shares, SAMPLES)
+    squared, across = np.outer((0.7548776662, 0.5698402910), np.arange(SAMPLES)) % 1
+    along = np.sqrt(squared)
+    weights = np.stack([1 - along, along * (1 - across), along * across])
+    return np.einsum("cn,cnk->nk", weights, surface.corners[:, faces]), surface.normals[faces]
+
+
+def cues(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """A row for each of +X, -X, +Y, -Y, +Z and -Z as the way up."""
+    points, facing = np.ascontiguousarray(points.T), np.abs(normals.T, order="C")
+    sides = np.ptp(points, axis=1)
+    points = points / np.maximum(sides, THINNEST * sides.max())[:, None]
+    lopsided = np.log(asymmetry(points))
+    rows = []
+    for axis in range(3):
+        plan, walls = np.delete(points, axis, 0), facing[axis] < 0.1
+        for level in (points[axis], -points[axis]):
+            height = level - level.min()
+            rows.append(
+                (
+                    np.sqrt(np.ptp(plan[:, height < FOOT], axis=1).prod()),  # things stand on a wide base,
+                    np.sqrt(np.mean(height < LOW)),  # which is often only feet;
+                    facing[axis].mean(),  # they have level surfaces
+                    np.mean(walls * level),  # that walls hold up,
+                    lopsided[axis],  # and they mirror left and right, not top and bottom
+                )
+            )
+    return np.array(rows)
+
+
+def asymmetry(points: np.ndarray) -> np.ndarray:
+    """For each axis, the size of the low Fourier coefficients that a mirror across that axis would negate."""
+    phases = (WAVES[:, None] * points[:, None]).astype(np.float32)
+    x, y, z = np.concatenate([np.sin(phases), np.cos(phases), np.ones_like(phases[:, :1])], 1)
+    power = np.square((x[:, None] * y) @ z.T / SAMPLES)
+    odd = np.array([power.take(range(len(WAVES)), axis).sum() for axis in range(3)])
+    return np.sqrt(odd) + 0.15  # below this, differences are sampling noise
