@@ -115,6 +115,8 @@ def load_resnet(model: str) -> tuple[nn.Sequential, int]:
         return trunk, config["hidden_sizes"][-1]
     except KeyError as error:
         raise HertError(f"the model '{model}' lacks {error}") from error
+    except TypeError as error:
+        raise HertError(f"the config.json of the model '{model}' has a wrong value: {error}") from error
 
 
 def freeze(network: nn.Module) -> None:

@@ -98,6 +98,7 @@ def test_a_cached_model_needs_no_network(monkeypatch):
         (lambda f: (f / "config.json").write_text("{"), "damaged"),
         (lambda f: edit_config(f, layer_type="bottleneck"), "basic blocks"),
         (lambda f: edit_config(f, depths=[1, 5, 1]), "lacks"),
+        (lambda f: edit_config(f, depths=[1, None, 1]), "wrong value"),
         (shutil.rmtree, "is not a folder"),
     ],
 )
