@@ -44,26 +44,11 @@ def catalog(name: str, path: Path, out: Path, changes: tuple[str, ...], cores: i
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A new folder.")
 def export(name: str, out: Path) -> None:
     """Write the data set NAME, as last built in this workspace, in the OS-*-core layout."""
-    from hert.datasets.catalog import read_entries
+    from hert.datasets.built import BuiltSet
     from hert.datasets.export import export_core
-    from hert.pipeline import stages
-    from hert.pipeline.jobs import at, shard_names
-    from hert.pipeline.params import read_params, resolve
-    from hert.storage.rows import Rows
 
-    datasets = resolve(read_params())
-    if name not in datasets:
-        raise HertError(f"params.yaml has no data set {name!r}, only {', '.join(datasets)}")
-    if datasets[name].imported:
-        raise HertError(f"{name} is a features file, which has no views, points or voxels to export")
-    screened = at(stages.SCREENED, name)
-    shards = [at(stages.SHARD, name, shard) for shard in shard_names(datasets[name])]
-    unbuilt = HertError(f"{name} is not built, or only in part: run `snakemake --cores N preprocess` first")
-    if not all(file.exists() for file in (screened, *shards)):
-        raise unbuilt
-    entries = read_entries(screened)
-    with Rows(shards) as shapes:
-        if {entry.path for entry in entries} - set(shapes.ids):
-            raise unbuilt
+    built = BuiltSet(Path("data", name))
+    entries = built.entries()
+    with built.shapes() as shapes:
         export_core(entries, shapes, out)
     click.echo(f"{out}: {len(entries)} objects")

@@ -35,7 +35,7 @@ def share_shape_classes(entries: list[Entry]) -> tuple[list[Entry], list[str]]:
 
     "Miscellaneous" is whatever the other classes are not, so the labels stay true and no role changes.
     """
-    merged = []
+    merged: list[str] = []
     sizes = Counter(entry.coarse for entry in entries)
     while True:
         seen, unseen = coarse_by_side(entries)

@@ -1,13 +1,12 @@
 """A user's labels.csv: `path,coarse,fine,split`, of which coarse and split may be left out."""
 
 import posixpath
-import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
 from hert.datasets.catalog import SPLITS, Entry
 from hert.datasets.checks import some
-from hert.datasets.rows import read_rows
+from hert.datasets.rows import folded, read_rows
 from hert.errors import HertError
 
 LABELS_FILE = "labels.csv"
@@ -22,17 +21,11 @@ def read_labels(file: Path, objects: list[str]) -> list[Entry]:
     """The rows, with each path spelled as in `objects`."""
     finder = _Finder(file.parent, objects)
     rows: dict[str, tuple[int, Entry]] = {}
-    spellings: dict[tuple[str, str], tuple[int, str]] = {}
     for number, row in read_rows(file, ("path", "fine"), ("coarse", "split")):
         where = f"{file}, row {number}"
-        coarse = "/".join(level.strip() for level in row["coarse"].split("/"))
-        entry = Entry(finder.find(row["path"], where), _nfc(coarse), _nfc(row["fine"]), row["split"].lower())
+        entry = Entry(finder.find(row["path"], where), row["coarse"], row["fine"], row["split"].lower())
         if entry.split not in ("", *SPLITS):
             raise HertError(f"{where}: split is {row['split']!r}, and must be train, query or target")
-        for column, label in (("coarse", entry.coarse), ("fine", entry.fine)):
-            first, spelling = spellings.setdefault((column, _fold(label)), (number, label))
-            if spelling != label:
-                raise HertError(f"{where}: {label!r} is {spelling!r} in row {first}; spell a class one way")
         first, earlier = rows.setdefault(entry.path, (number, entry))
         if earlier != entry:
             raise HertError(f"{where}: {entry.path} has other labels or another split in row {first}")
@@ -45,14 +38,6 @@ def read_labels(file: Path, objects: list[str]) -> list[Entry]:
     return [entry for _, entry in rows.values()]
 
 
-def _nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
-def _fold(text: str) -> str:
-    return " ".join(_nfc(text).casefold().split())
-
-
 class _Finder:
     """Finds a file as Windows and macOS would: with either slash, in any case, and by its full path."""
 
@@ -61,7 +46,7 @@ class _Finder:
         self._exact = set(objects)
         self._loose = defaultdict(list)
         for path in objects:
-            self._loose[_fold(path)].append(path)
+            self._loose[folded(path)].append(path)
 
     def find(self, written: str, where: str) -> str:
         if written in self._exact:
@@ -69,7 +54,7 @@ class _Finder:
         path = posixpath.normpath(written.replace("\\", "/"))
         for root in (self._root.absolute(), self._root.resolve()):
             path = path.removeprefix(f"{root.as_posix()}/")
-        matches = [path] if path in self._exact else self._loose.get(_fold(path), [])
+        matches = [path] if path in self._exact else self._loose.get(folded(path), [])
         if len(matches) > 1:
             raise HertError(f"{where}: {written!r} could be any of {some(matches)}")
         if not matches:

@@ -33,7 +33,8 @@ class Paper:
         classes = preset_classes(self.name)
         class_list = locate(root, files, ABO_CLASSES) if self.name == "so-abo" else None
         listed = read_pairs(class_list) if class_list else {}
-        entries, dropped, first = [], {}, {}
+        entries, dropped = [], {}
+        first: dict[str, str] = {}
         for path in meshes:
             found = class_of((listed[stem(path)],) if stem(path) in listed else class_folders(path), classes)
             # An ABO id names one model wherever it lies; elsewhere only the extension may differ.

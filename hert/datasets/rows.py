@@ -1,4 +1,4 @@
-"""Reading a table as people save it: any usual delimiter, titles above the header, blank rows, any case."""
+"""Reading a table of labels as people save it: any usual delimiter, a title, blank rows, any case."""
 
 import csv
 import re
@@ -17,6 +17,11 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name).casefold())
 
 
+def folded(text: str) -> str:
+    """Without the differences of case, spacing and Unicode form that a reader would not notice."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def read_text(file: Path) -> str:
     try:
         return file.read_text(encoding="utf-8-sig")
@@ -28,7 +33,26 @@ def read_text(file: Path) -> str:
 def read_rows(
     file: Path, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's number, as a spreadsheet counts, and its cells. An absent optional column is blank."""
+    """Each row's number, as a spreadsheet counts, and its cells, `coarse` and `fine` among them.
+
+    An absent optional column is blank.
+    """
+    spellings: dict[tuple[str, str], tuple[int, str]] = {}
+    for number, row in _read_rows(file, required, optional):
+        row["coarse"] = "/".join(level.strip() for level in row["coarse"].split("/"))
+        for column in ("coarse", "fine"):
+            label = row[column]
+            first, spelling = spellings.setdefault((column, folded(label).rstrip(".")), (number, label))
+            if spelling != label:
+                raise HertError(
+                    f"{file}, row {number}: {label!r} is {spelling!r} in row {first}; spell a class one way"
+                )
+        yield number, row
+
+
+def _read_rows(
+    file: Path, required: Sequence[str], optional: Sequence[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
     lines = [line.rstrip(" ") + "\n" for line in read_text(file).split("\n")]
     start, delimiter, header = _find_header(file, lines, required)
     for name in (*required, *optional):
@@ -38,7 +62,7 @@ def read_rows(
     number = start
     try:
         for number, padded in enumerate(reader, start + 1):
-            cells = [cell.strip() for cell in padded]
+            cells = [unicodedata.normalize("NFC", cell.replace("\0", "").strip()) for cell in padded]
             if not any(cells) or [name_key(cell) for cell in cells] == header:
                 continue
             if any(cells[len(header) :]):

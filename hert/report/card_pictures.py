@@ -2,11 +2,11 @@
 
 import numpy as np
 from PIL import Image, ImageDraw
-
-from hert.preprocessing.views.cameras import RING
+from scipy.spatial.transform import Rotation
 
 PIXELS = 280
-CAMERA = RING[1]  # rows: the picture's right, its up, and the way to the camera
+# Rows: the picture's right, its up, and the way to the camera.
+CAMERA = Rotation.from_euler("xz", (60, 30), degrees=True).as_matrix().T
 SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 SHADES = ((86, 128, 190), (128, 166, 218), (190, 213, 243))  # of faces across X, Y and Z
 

@@ -12,6 +12,7 @@ from hert.datasets.export import export_core
 from hert.errors import HertError
 from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.premade import read_premade, write_premade
+from hert.storage.atomic import write_json
 from hert.storage.rows import Rows
 from hert.storage.shards import update_shard
 from tests.datasets.trees import arrays, part, write_core
@@ -87,9 +88,7 @@ def built(tmp_path):
     shard = tmp_path / "data/mine/shapes/00.h5"
     update_shard(shard, {id: id for id in made}, lambda ids: map(made.get, ids), tmp_path / "journal", "")
     write_entries(shard.with_name("catalog.csv"), ENTRIES)
-    (tmp_path / "params.yaml").write_text(
-        "datasets: {mine: {path: raw}, other: {path: raw}}\nshards: {count: 1}"
-    )
+    write_json(shard.with_name("keys.json"), {id: id for id in made})
     with Rows([shard]) as shapes:
         yield shapes
 
@@ -105,7 +104,7 @@ def test_an_export_reads_back(built, tmp_path, hert, build, monkeypatch):
         assert np.array_equal(read["voxels"], built.row("voxels", entry.path))
         assert np.allclose(read["points"], built.row("points", entry.path), atol=1e-9)
         assert np.abs(read["views"] - built.row("views", entry.path).astype(int)).mean() < 2
-    for name, message in {"mine": "not empty", "other": "not built", "typo": "no data set 'typo'"}.items():
+    for name, message in {"mine": "not empty", "typo": "data/typo is not a built data set"}.items():
         assert message in hert("export", name, "--out", "out").output
 
 

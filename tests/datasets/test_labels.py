@@ -44,6 +44,7 @@ FORMS = {
     "quotes": "".join('"' + line.replace(",", '", "') + '"\n' for line in CLEAN.splitlines()),
     "more columns": CLEAN.replace("\n", ',"a\nb, c"\n').replace('split,"a\nb, c"', "split,note"),
     "columns reversed": "".join(",".join(line.split(",")[::-1]) + "\n" for line in CLEAN.splitlines()),
+    "padded with NUL": CLEAN.replace("bolt", "bolt\0", 1),
     "pasted twice": CLEAN + CLEAN,
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
 }

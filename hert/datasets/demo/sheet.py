@@ -15,7 +15,7 @@ def _stock(rng: Generator) -> tuple[float, float, float]:
 
 
 def _punched(rng: Generator, part: Manifold, columns: list[float], depth: float) -> Manifold:
-    rows = spread(depth, int(rng.integers(1, 2 + depth // 30)))
+    rows = spread(depth, rng.integers(1, 2 + int(depth // 30)))
     return drilled(part, rng.uniform(2.5, 5.5), product(columns, rows))
 
 
