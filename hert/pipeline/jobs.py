@@ -135,7 +135,7 @@ def _result_jobs(name: str, dataset: Dataset) -> Iterator[Job]:
             runs += fit.outputs
     yield job("score", inputs=runs)
     shapes = [file(stages.LABELLING), file(stages.REJECTED), file(stages.SCREENED), file(stages.SHAPE_KEYS)]
-    yield job("card", inputs=shapes)
+    yield job("card", inputs=shapes, sources={"raw": dataset.path} if dataset.imported else {})
     shown = {key: value for key, value in asdict(dataset).items() if key != "path"}
     yield job("page", settings=shown, inputs=[file(stages.SCORES), *runs, *shapes])
 

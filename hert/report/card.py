@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from hert.datasets.twins import find_twins
 from hert.report.card_pictures import draw_points, draw_voxels
 from hert.report.html import image_uri, render
 from hert.storage.atomic import write_text
+from hert.storage.features import FeatureTable
 from hert.storage.rows import Rows
 
 # These keep the page to a few megabytes, however large the set.
@@ -23,12 +25,14 @@ THUMBNAIL_PIXELS = 104
 def write_card(
     name: str,
     entries: list[Entry],
-    shapes: Rows,
+    shapes: Rows | FeatureTable,
     labelling: str,
     rejected: dict[str, str],
     dropped: dict[str, str],
     out: Path,
 ) -> None:
+    """A set that came as a features file gives that in place of its shapes, and gets no pictures."""
+    pictures = shapes if isinstance(shapes, Rows) else None
     classes = sorted(by_class(entries).values(), key=lambda group: group[0].split != "train")
     in_class = min(MOST_IN_CLASS, MOST_THUMBNAILS // min(len(classes), MOST_CLASSES))
     twins = crossing_twins(entries, shapes)
@@ -38,14 +42,14 @@ def write_card(
         labelling=labelling,
         statistics=statistics(entries),
         coarse=_coarse_rows(entries)[:MOST_LISTED],
-        examples=[_modalities(entry, shapes) for entry in _examples(entries)],
-        classes=[_sheet(members, in_class, shapes) for members in classes[:MOST_CLASSES]],
+        examples=[_modalities(entry, pictures) for entry in _examples(entries)] if pictures else [],
+        classes=[_sheet(members, in_class, pictures) for members in classes[:MOST_CLASSES]],
         class_count=len(classes),
-        twins=[_sheet(group, MOST_IN_GROUP, shapes) for group in twins[:MOST_TWIN_GROUPS]],
+        twins=[_sheet(group, MOST_IN_GROUP, pictures) for group in twins[:MOST_TWIN_GROUPS]],
         twin_count=len(twins),
         queries_with_twin=_having_twin(twins, {"query"}, "target"),
         retrieval_with_twin=_having_twin(twins, {"query", "target"}, "train"),
-        near_twins_known="signature" in shapes.names,
+        near_twins_known=pictures and "signature" in pictures.names,
         left_out={"Rejected": sorted(rejected.items()), "Left out": sorted(dropped.items())},
         reasons=Counter(dropped.values()).most_common(10),
         most_listed=MOST_LISTED,
@@ -68,17 +72,25 @@ def statistics(entries: list[Entry]) -> dict[str, int]:
     }
 
 
-def crossing_twins(entries: list[Entry], shapes: Rows) -> list[list[Entry]]:
+def crossing_twins(entries: list[Entry], shapes: Rows | FeatureTable) -> list[list[Entry]]:
     """Groups of copies whose members differ in role. Objects that came without a mesh match only exactly."""
-    if "signature" in shapes.names:
-        groups = find_twins(shapes.read("signature", [entry.path for entry in entries]))
+    ids = [entry.path for entry in entries]
+    if isinstance(shapes, FeatureTable):
+        first = dict(zip(shapes.id, next(iter(shapes.features.values())), strict=True))
+        groups = _identical(first[id] for id in ids)
+    elif "signature" in shapes.names:
+        groups = find_twins(shapes.read("signature", ids))
     else:
-        same = defaultdict(list)
-        for row, entry in enumerate(entries):
-            same[hashlib.sha256(shapes.row("views", entry.path).tobytes()).digest()].append(row)
-        groups = list(same.values())
+        groups = _identical(shapes.each("views", ids))
     members = [[entries[row] for row in group] for group in groups]
     return [group for group in members if len({entry.split for entry in group}) > 1]
+
+
+def _identical(arrays: Iterable[np.ndarray]) -> list[list[int]]:
+    same = defaultdict(list)
+    for row, array in enumerate(arrays):
+        same[hashlib.sha256(array.tobytes()).digest()].append(row)
+    return list(same.values())
 
 
 def _having_twin(twins: list[list[Entry]], roles: set[str], twin_role: str) -> int:
@@ -106,7 +118,7 @@ def _modalities(entry: Entry, shapes: Rows) -> dict[str, object]:
     }
 
 
-def _sheet(members: list[Entry], most: int, shapes: Rows) -> dict[str, object]:
+def _sheet(members: list[Entry], most: int, shapes: Rows | None) -> dict[str, object]:
     """Queries first, but never so many that another role is crowded out."""
     by_role = [[entry for entry in members if entry.split == split] for split in ("query", "train", "target")]
     turns = sorted((place, entry) for group in by_role for place, entry in enumerate(group))
@@ -116,7 +128,7 @@ def _sheet(members: list[Entry], most: int, shapes: Rows) -> dict[str, object]:
         "roles": {group[0].split: len(group) for group in by_role if group},
         "coarse": [name for name, _ in Counter(entry.coarse for entry in members).most_common(4)],
         "shown": [
-            (entry, image_uri(shapes.row("views", entry.path)[1], THUMBNAIL_PIXELS))
+            (entry, shapes and image_uri(shapes.row("views", entry.path)[1], THUMBNAIL_PIXELS))
             for group in by_role
             for entry in group
             if entry in chosen

@@ -30,7 +30,7 @@ def test_in_a_fresh_clone_a_changed_parameter_reruns_its_own_and_later_stages(ve
     clone.run("dvc", "pull")
     assert "Nothing to be done" in clone.run("snakemake")
 
-    clone.set({"methods": {"hert": {"k": 4}}})
+    clone.set({"methods": {"hert": {"k": 9}}})
     assert jobs_built(clone.run("dvc", "repro")) == {
         "fit_methods parts paper-hert",
         "score parts",

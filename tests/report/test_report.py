@@ -19,12 +19,12 @@ from hert.report import layout, markup
 from hert.report.examples import best_and_worst
 from hert.report.findings import findings
 from hert.report.page import write_report
-from hert.report.summary import print_summary
+from hert.report.summary import summary
 from hert.report.tables import write_tables
 from hert.storage.features import FeatureTable, write_features
 from hert.storage.rows import Rows
 from hert.storage.shards import update_shard
-from hert.storage.sheets import read_sheet, write_sheet
+from hert.storage.sheets import read_sheet
 from tests.evaluation.small import small_table, tiny
 
 ODD_NAMES = ("<b>&_%", "=1+1", '"><i>|*x*$^~\\', "[a](b) `#{--}` __c__")
@@ -201,10 +201,6 @@ def test_the_least_data_set_gets_a_report_that_states_what_was_left_out(tmp_path
     assert {row["coarse_labels"] for row in read_sheet(tmp_path / "tables.csv")} == {"no", ""}
 
 
-def test_the_closing_summary_lists_scores_and_rejected_meshes(results, capsys):
-    write_sheet(results / "rejected.csv", ("path", "cause"), [("=a.stl", "truncated")])
-    print_summary("one", results)
-    printed = capsys.readouterr().out
+def test_the_closing_summary_lists_scores(results):
     mean = json.loads((results / "metrics.json").read_text())["paper"]["hert"]["paper_map"]
-    assert re.search(rf"^hert +{mean:.4f}", printed, re.MULTILINE)
-    assert "  =a.stl: truncated" in printed
+    assert re.search(rf"^hert +{mean:.4f}", summary(results / "metrics.json"), re.MULTILINE)

@@ -49,12 +49,13 @@ def page(step: Step) -> None:
 def card(step: Step) -> None:
     from hert.datasets.catalog import read_entries
     from hert.report.card import write_card
+    from hert.storage.features import read_features
 
     labelling = step.json(stages.LABELLING)
     write_card(
         name=step.job.dataset,
         entries=read_entries(step.file(stages.SCREENED)),
-        shapes=step.shapes,
+        shapes=read_features(step.dataset.path) if step.dataset.imported else step.shapes,
         labelling=labelling["labelling"],
         rejected=read_rejected(step.job.dataset),
         dropped=labelling["dropped"],
