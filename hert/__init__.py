@@ -1,1 +1,33 @@
-"""Semi-open 3D object retrieval."""
+"""Semi-open 3D object retrieval.
+
+index = hert.build_index("parts/", "parts.index")  # later: hert.open_index("parts.index")
+index.search("bracket.step", k=5)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hert.datasets.shapes import ShapeDataset
+    from hert.errors import HertError
+    from hert.search.index import Index, build_index, open_index
+    from hert.search.parts import Hit, Part
+
+__all__ = ["HertError", "Hit", "Index", "Part", "ShapeDataset", "build_index", "open_index"]
+
+# Imported on first use, since every command and every worker imports this file.
+_HOMES = {
+    "HertError": "hert.errors",
+    "Hit": "hert.search.parts",
+    "Index": "hert.search.index",
+    "Part": "hert.search.parts",
+    "ShapeDataset": "hert.datasets.shapes",
+    "build_index": "hert.search.index",
+    "open_index": "hert.search.index",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hert' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,1 +1,1 @@
-"""Index a folder of meshes and query it."""
+"""Searching a folder of parts with the pipeline's own stages. docs/search.md is the manual."""

@@ -1,0 +1,40 @@
+"""All that decides which vector a mesh gets."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from hert.pipeline.shaping import Shaper
+from hert.pipeline.stages import STAGES
+from hert.search.settings import IndexSettings
+from hert.storage.digests import digest_of
+
+CODE_VERSION = f"{STAGES['shard'].version}.{STAGES['embed'].version}"
+MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    settings: IndexSettings
+    weights: str  # a hash of the model's files
+    code_version: str = CODE_VERSION
+
+    @property
+    def shaper(self) -> Shaper:
+        return Shaper(self.settings.up, self.settings.preprocess)
+
+    def keys(self, shape_keys: dict[str, str]) -> dict[str, str]:
+        """Of the rows for these shapes. A model counts by its weights, so that its folder may move."""
+        network = digest_of(self.code_version, asdict(self.settings.foundation) | {"model": self.weights})
+        return {path: digest_of(network, shape) for path, shape in shape_keys.items()}
+
+
+def hash_weights(model: str) -> str:
+    from hert.backbones.hub import model_file
+
+    return digest_of([file_hash(model_file(model, name)) for name in MODEL_FILES])
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

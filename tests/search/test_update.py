@@ -1,0 +1,190 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import h5py
+import pytest
+
+from hert import HertError, build_index, open_index
+from hert.search import update
+from hert.search.encoder import Encoder
+from hert.search.store import INDEX_FILE
+from hert.storage.seal import seal
+from tests.search.small import BOLT, GEAR, SETTINGS, hert, save_copy, save_model
+
+# Saves after every mesh, and is killed when about to put the given file in place for the given time.
+KILLED = """
+import os, signal, sys
+from pathlib import Path
+from hert.search.update import update_index
+from hert.storage import shards
+
+folder, pattern, left = Path(sys.argv[1]), sys.argv[2], int(sys.argv[3])
+def watch(event, arguments):
+    global left
+    if event == "os.rename" and Path(arguments[1]).match(pattern) and not (left := left - 1):
+        os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(watch)
+shards.SECONDS_BETWEEN_SAVES = 0
+update_index(folder / "parts", folder / "index", {}, 2)
+"""
+
+
+def updated(root, **settings):
+    return update.update_index(root / "parts", root / "index", settings, 1)
+
+
+def stored(root):
+    return (root / "index" / INDEX_FILE).read_bytes()
+
+
+def test_a_broken_file_is_listed_and_the_rest_left_as_it_is(moved):
+    before = (moved / "index" / INDEX_FILE).stat()
+    broken, summary = hert("index", moved / "parts", "--out", moved / "index").stdout.splitlines()
+    assert broken.startswith("Left out broken.stl: ") and len(broken) > 30
+    assert summary == "Parts in the index: 20 (1 left out)"
+    assert (moved / "index" / INDEX_FILE).stat().st_ino == before.st_ino
+
+
+def test_an_update_handles_what_changed_and_equals_a_new_index(moved, model):
+    parts = moved / "parts"
+    save_copy(parts / GEAR, parts / "new.off")
+    save_copy(parts / BOLT, parts / "broken.stl")
+    dates = (parts / GEAR).stat()
+    save_copy(parts / GEAR, parts / GEAR, scale=2)
+    os.utime(parts / GEAR, ns=(dates.st_atime_ns, dates.st_mtime_ns))
+    (parts / BOLT).rename(parts / "renamed.STL")
+    (parts / "copies/bolt_large.ply").unlink()
+
+    assert updated(moved) == update.Changes(21, 2, 1, 1, 1, made=3, rejected={}, notes=[])
+    assert updated(moved) == update.Changes(21, 0, 0, 0, 0, made=0, rejected={}, notes=[])
+    incremental = stored(moved)
+    shutil.rmtree(moved / "index")
+    build_index(parts, moved / "index", model=model, settings=SETTINGS, threads=3).close()
+    assert stored(moved) == incremental
+
+
+def test_settings_stay_until_given_anew(moved):
+    with open_index(moved / "index") as before:
+        assert updated(moved, unit="in").made == 0
+        assert updated(moved).made == 0
+        with open_index(moved / "index") as after:
+            assert after.part(GEAR).size[0] == pytest.approx(25.4 * before.part(GEAR).size[0], rel=1e-5)
+            assert after.query(moved / "parts" / GEAR).size == after.part(GEAR).size
+            assert after.part("copies/bolt_in_metres.glb") == before.part("copies/bolt_in_metres.glb")
+    hert("index", moved / "parts", "--out", moved / "index", "--up", "y", "--set", "preprocess.size=56")
+    with open_index(moved / "index") as turned:
+        assert (turned.settings.up, turned.settings.unit, turned.thumbnail(GEAR).shape) == (
+            "y",
+            "in",
+            (56, 56),
+        )
+        assert (turned.query(moved / "parts" / GEAR).features == turned.query_of(GEAR).features).all()
+    with pytest.raises(HertError, match="did you mean 'unit'"):
+        updated(moved, units="mm")
+
+
+def test_a_model_counts_by_its_weights(moved, model):
+    own = shutil.copytree(model, moved / "model")
+    assert updated(moved, foundation={"model": str(own)}).made == 0
+    save_model(own, seed=1)
+    with open_index(moved / "index") as index, pytest.raises(HertError, match="not those that the index"):
+        index.search(moved / "parts" / GEAR)
+    assert updated(moved, foundation={"model": str(own)}).made == 20
+
+
+def test_labels_give_classes_and_stale_ones_do_not_stop_the_update(moved):
+    (moved / "parts/labels.csv").write_text(f"path,coarse,fine\n{GEAR},drive,gear\n{BOLT},fastener,bolt\n")
+    assert updated(moved).notes == []
+    with open_index(moved / "index") as index:
+        assert [hit.path for hit in index.search(index.query_of(BOLT), coarse="drive")] == [GEAR]
+    (moved / "parts" / BOLT).unlink()
+    assert "labels.csv, row 3" in updated(moved).notes[0]
+
+
+def test_a_name_that_is_not_utf8_is_spelled_out(moved):
+    (moved / "parts" / GEAR).rename(moved / "parts" / os.fsdecode(b"pi\xe8ce.stl"))
+    assert updated(moved).renamed == 1
+    with open_index(moved / "index") as index:
+        assert "pi\\xe8ce.stl" in index
+
+
+def test_a_file_that_changes_meanwhile_is_not_stored_under_its_old_hash(moved, monkeypatch):
+    new, encode = save_copy(moved / "parts" / GEAR, moved / "parts/new.stl"), Encoder.encode
+    monkeypatch.setattr(
+        Encoder, "encode", lambda self, _: encode(self, shutil.copy(moved / "parts" / BOLT, new))
+    )
+    assert updated(moved).rejected["new.stl"] == "changed while it was being indexed"
+
+
+def test_a_folder_that_is_not_an_index_is_left_alone(moved):
+    before = sorted(moved.rglob("*"))
+    for out in (moved / "parts", moved):
+        assert "is not an index" in hert("index", moved / "parts", "--out", out, status=1).output
+        assert "not a finished index" in hert("duplicates", out, status=1).output
+    assert sorted(moved.rglob("*")) == before
+
+
+def test_an_empty_or_wholly_broken_folder_does_not_empty_the_index(moved):
+    before = stored(moved)
+    shutil.rmtree(moved / "parts")
+    (moved / "parts").mkdir()
+    with pytest.raises(HertError, match="holds no mesh file"):
+        updated(moved)
+    (moved / "parts/a.stl").touch()
+    with pytest.raises(HertError, match=r"a\.stl: empty file"):
+        updated(moved)
+    assert stored(moved) == before
+
+
+def test_a_second_update_is_refused_while_one_runs(moved, monkeypatch):
+    refusals = []
+
+    def encode(*_):
+        refusals.append(hert("index", moved / "parts", "--out", moved / "index", status=1).output)
+        return "broken"
+
+    monkeypatch.setattr(Encoder, "encode", encode)
+    updated(moved)
+    assert len(refusals) == 1 and "another `hert index` is updating" in refusals[0]
+
+
+def test_damage_and_a_later_format_are_named(moved, model):
+    file = moved / "index" / INDEX_FILE
+    whole = file.read_bytes()
+    with h5py.File(file, "r+") as opened:
+        opened.attrs["format_version"] = 2
+    seal(file)
+    for command in (["duplicates"], ["index", moved / "parts", "--out"]):
+        assert "upgrade hert" in hert(*command, moved / "index", status=1).output
+    file.write_bytes(whole[:-100])
+    with pytest.raises(HertError, match="is damaged"):
+        open_index(moved / "index")
+    build_index(moved / "parts", moved / "index", model=model, settings=SETTINGS).close()
+    assert stored(moved) == whole
+
+
+def test_a_killed_update_leaves_the_old_index_and_keeps_its_work(moved):
+    def killed_at(pattern, time):
+        run = subprocess.run([sys.executable, "-c", KILLED, moved, pattern, str(time)])
+        assert run.returncode == -signal.SIGKILL
+        assert stored(moved) == before
+
+    before = stored(moved)
+    (moved / "parts/broken.stl").unlink()
+    for seed in range(5):
+        save_copy(moved / "parts" / GEAR, moved / f"parts/new_{seed}.stl", seed=seed)
+    killed_at("journal/*.h5", 4)
+    for seed in (3, 4):
+        (moved / f"parts/new_{seed}.stl").unlink()
+    killed_at(INDEX_FILE, 1)
+
+    with open_index(moved / "index") as old:
+        changes = updated(moved)
+        assert (changes.added, changes.made) == (3, 0)
+        assert old.search(old.query_of(BOLT), k=100)[0].copy and len(old) == 20
+    assert sorted(file.name for file in (moved / "index").rglob("*")) == sorted(
+        [INDEX_FILE, update.WORK, "lock", *(file.name for file in moved.rglob("hashes.json"))]
+    )
