@@ -19,7 +19,7 @@ class Foundation(nn.Module):
         if Dino.can_run(config):
             self.encoder = Dino(config, weights, *pixel_statistics(settings.model), settings)
         else:
-            self.encoder = HubModel(settings.model)
+            self.encoder = HubModel(settings.model, settings.size)
 
     def forward(self, views: Tensor) -> Tensor:
         """B x V x size x size uint8 -> B x d."""

@@ -9,8 +9,6 @@ from torch import Tensor, nn
 from hert.backbones.hub import model_file
 from hert.errors import HertError
 
-USUAL_SIZE = 224
-
 
 def pixel_statistics(model: str) -> tuple[Tensor, Tensor]:
     """The mean and deviation of each colour that the model was trained with, as 3 x 1 x 1, out of 255."""
@@ -26,7 +24,7 @@ def pixel_statistics(model: str) -> tuple[Tensor, Tensor]:
 
 
 class HubModel(nn.Module):
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, size: int) -> None:
         from transformers import AutoModel
 
         super().__init__()
@@ -40,7 +38,8 @@ class HubModel(nn.Module):
         config = getattr(self.network.config, "vision_config", self.network.config)
         if not hasattr(config, "num_channels"):
             raise HertError(f"'{model}' is not a vision model")
-        self.size: int = getattr(config, "image_size", USUAL_SIZE)
+        # DINOv2 and convolutional networks take any size; the others only their own.
+        self.size = size if config.model_type.startswith("dinov2") else getattr(config, "image_size", size)
         self.mean, self.deviation = (nn.Buffer(value.clone()) for value in pixel_statistics(model))
 
     def forward(self, images: Tensor) -> Tensor:

@@ -8,6 +8,5 @@ from typing import Literal
 class FoundationSettings:
     model: str = "facebook/dinov2-small"  # a name on the model hub, or a folder
     views: int = field(default=4, metadata={"ge": 1, "le": 12})  # how many of the views are embedded
-    # These two apply to DINOv2. Other models see whole views at the size that they were trained on.
-    size: int = field(default=224, metadata={"ge": 56, "le": 1036})
-    background: Literal["merge", "keep"] = "merge"
+    size: int = field(default=224, metadata={"ge": 56, "le": 1036})  # unless the model has a fixed size
+    background: Literal["merge", "keep"] = "merge"  # DINOv2 alone can merge blank patches

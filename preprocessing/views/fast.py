@@ -1,29 +1,27 @@
-"""The default look: orthographic views on white, shaded by the surface's angle alone."""
+"""The default look: Blender rasterises orthographic normals and depths, which are then shaded."""
 
 import bpy  # noqa: F401, I001  (it provides the two modules after it)
 import gpu
 from mathutils import Matrix
 import numpy as np
-from PIL import Image
 
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.views.cameras import RING
 from hert.preprocessing.views.canvas import Canvas
+from hert.preprocessing.views.shading import FRAMES_DEEP, SAMPLE, SUPERSAMPLING, shade
 
-FILL = 0.94  # of the frame's side
-SUPERSAMPLING = 2  # samples along each side of a pixel
-
-VERTEX_SHADER = """
-void main() {
+VERTEX_SHADER = f"""
+void main() {{
     seen = (camera * vec4(position, 1.0)).xyz;
-    gl_Position = vec4(seen.x, -seen.y, -0.1 * seen.z, 1.0);  // the top row first
-}
+    gl_Position = vec4(seen.x, -seen.y, -seen.z / {FRAMES_DEEP}.0, 1.0);  // the top row first
+}}
 """
 FRAGMENT_SHADER = """
 void main() {
     // From the depth's slope, so that it faces the camera however the triangle is wound.
     vec3 normal = normalize(cross(dFdy(seen), dFdx(seen)));
-    grey = vec4(0.15 + 0.65 * max(dot(normal, normalize(vec3(-0.4, 0.5, 0.8))), 0.0));
+    uint near = uint((1.0 - gl_FragCoord.z) * 65535.0);
+    bytes = vec4(0.5 + 0.5 * normal.xy, vec2(near & 255u, near >> 8) / 255.0);
 }
 """
 
@@ -44,30 +42,33 @@ class FastStudio:
         batch = gpu.types.GPUBatch(type="TRIS", buf=buffer, elem=faces)
 
         side = SUPERSAMPLING * size
-        depth, colour = (gpu.types.GPUTexture((side, side), format=f) for f in ("DEPTH_COMPONENT32F", "R8"))
+        depth, colour = (
+            gpu.types.GPUTexture((side, side), format=f) for f in ("DEPTH_COMPONENT32F", "RGBA8")
+        )
         frame = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=colour)
-        pixels = gpu.types.Buffer("UBYTE", side * side)
+        pixels = gpu.types.Buffer("UBYTE", side * side * SAMPLE.itemsize)
         views = []
         with frame.bind():
             gpu.state.depth_test_set("LESS")
             gpu.state.depth_mask_set(True)
             self.shader.bind()
             for rotation in RING:
-                frame.clear(color=(1, 1, 1, 1), depth=1)
-                self.shader.uniform_float("camera", Matrix(framing(vertices, rotation)))
+                frame.clear(color=(0, 0, 0, 0), depth=1)
+                self.shader.uniform_float("camera", Matrix(framing(vertices, rotation, size)))
                 batch.draw(self.shader)
-                frame.read_color(0, 0, side, side, 1, 0, "UBYTE", data=pixels)
-                views.append(Image.frombytes("L", (side, side), bytes(pixels)).reduce(SUPERSAMPLING))
+                frame.read_color(0, 0, side, side, 4, 0, "UBYTE", data=pixels)
+                views.append(shade(np.frombuffer(pixels, SAMPLE).reshape(side, side)))
         return np.stack(views)
 
 
-def framing(vertices: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+def framing(vertices: np.ndarray, rotation: np.ndarray, size: int) -> np.ndarray:
     """The 4 x 4 map that turns the mesh, centres it and makes it fill the square from -1 to 1."""
     seen = rotation.astype(np.float32) @ vertices.T
     low, high = seen.min(1), seen.max(1)
-    scale = 2 * FILL / max((high - low)[:2].max(), 0.3)
+    margin = max(size // 32, 2)  # pixels
+    span = max((high - low)[:2].max(), 0.3)  # a rod seen from its end is not blown up
     camera = np.eye(4)
-    camera[:3] = scale * np.column_stack([rotation, -(low + high) / 2])
+    camera[:3] = 2 * (1 - 2 * margin / size) / span * np.column_stack([rotation, -(low + high) / 2])
     return camera
 
 
@@ -78,7 +79,7 @@ def compile_shader() -> gpu.types.GPUShader:
     info.push_constant("MAT4", "camera")
     info.vertex_in(0, "VEC3", "position")
     info.vertex_out(passed)
-    info.fragment_out(0, "VEC4", "grey")
+    info.fragment_out(0, "VEC4", "bytes")
     info.vertex_source(VERTEX_SHADER)
     info.fragment_source(FRAGMENT_SHADER)
     return gpu.shader.create_from_info(info)

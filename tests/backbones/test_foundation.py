@@ -1,0 +1,121 @@
+import json
+
+import pytest
+import torch
+import torch.nn.functional as F
+import transformers as tf
+
+from hert.backbones.foundation import Foundation, chosen_views
+from hert.backbones.foundation_settings import FoundationSettings
+from hert.errors import HertError
+
+MEAN, DEVIATION = torch.tensor([0.5, 0.4, 0.3]), torch.tensor([0.2, 0.3, 0.25])
+SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+SIGHT = {"image_size": 56, "patch_size": 14, **SMALL}
+
+
+def saved(model, folder):
+    """With every weight random, so that no gain of 1 or bias of 0 hides a mistake."""
+    generator = torch.Generator().manual_seed(0)
+    for weight in model.parameters():
+        weight.data = torch.randn(weight.shape, generator=generator) * (0.5 if weight.ndim == 1 else 0.1)
+    model.eval().save_pretrained(folder)
+    statistics = {"image_mean": MEAN.tolist(), "image_std": DEVIATION.tolist()}
+    (folder / "preprocessor_config.json").write_text(json.dumps(statistics))
+    return str(folder)
+
+
+@pytest.fixture
+def dino():
+    return tf.Dinov2Model(tf.Dinov2Config(**{**SIGHT, "image_size": 98}))
+
+
+@pytest.fixture
+def views():
+    """Two objects on white; the second is smaller, and its last view is blank."""
+    views = torch.full((2, 12, 56, 56), 255, dtype=torch.uint8)
+    noise = torch.randint(255, (12, 30, 40), generator=torch.Generator().manual_seed(1))
+    views[0, :, 10:40, 5:45] = noise
+    views[1, :11, 16:26, 16:36] = noise[:11, :10, :20]
+    return views
+
+
+def pooled(encode, views):
+    pixels = (views.flatten(0, 1)[:, None] / 255 - MEAN[:, None, None]) / DEVIATION[:, None, None]
+    return F.normalize(encode(pixels)).unflatten(0, views.shape[:2]).mean(1)
+
+
+def test_with_the_background_kept_it_is_the_model_of_transformers(dino, views, tmp_path):
+    ours = Foundation(FoundationSettings(saved(dino, tmp_path), views=12, size=56, background="keep"))
+    torch.testing.assert_close(ours(views), pooled(lambda pixels: dino(pixels).pooler_output, views))
+
+
+def test_merging_equals_giving_each_blank_patch_its_regions_mean(dino, views, tmp_path):
+    ours = Foundation(FoundationSettings(saved(dino, tmp_path), views=12, size=56))
+    blank = views.view(24, 4, 14, 4, 14).amin((2, 4)) == 255
+
+    def average(module, arguments, tokens):
+        for grid, is_blank in zip(tokens[:, 1:].view(24, 4, 4, -1), blank, strict=True):
+            for rows in (slice(0, 2), slice(2, 4)):
+                for columns in (slice(0, 2), slice(2, 4)):
+                    region, members = grid[rows, columns], is_blank[rows, columns]
+                    region[members] = region[members].mean(0)
+
+    dino.embeddings.register_forward_hook(average)
+    with torch.no_grad():
+        torch.testing.assert_close(ours(views), pooled(lambda pixels: dino(pixels).pooler_output, views))
+        torch.testing.assert_close(ours(views[1:]), ours(views)[1:])
+
+
+@pytest.mark.parametrize(
+    ("make", "encode"),
+    [
+        (
+            lambda: tf.ViTModel(tf.ViTConfig(**SIGHT), add_pooling_layer=False),
+            lambda model, pixels: model(pixels).last_hidden_state[:, 0],
+        ),
+        (
+            lambda: tf.CLIPModel(tf.CLIPConfig(text_config=SMALL, vision_config=SIGHT, projection_dim=8)),
+            lambda model, pixels: model.visual_projection(model.vision_model(pixels).pooler_output),
+        ),
+        (
+            lambda: tf.Dinov2WithRegistersModel(tf.Dinov2WithRegistersConfig(**{**SIGHT, "image_size": 98})),
+            lambda model, pixels: model(pixels).pooler_output,
+        ),
+        (
+            lambda: tf.ResNetModel(tf.ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1])),
+            lambda model, pixels: model(pixels).pooler_output.flatten(1),
+        ),
+    ],
+    ids=["vit", "clip", "registers", "resnet"],
+)
+def test_other_vision_models_give_their_own_image_vector(make, encode, views, tmp_path):
+    model = make()
+    ours = Foundation(FoundationSettings(saved(model, tmp_path), size=56)).eval()
+    torch.testing.assert_close(ours(views), pooled(lambda pixels: encode(model, pixels), views[:, 1::3]))
+
+
+def test_views_of_another_size_are_resized(dino, views, tmp_path):
+    ours = Foundation(FoundationSettings(saved(dino, tmp_path), size=56))
+    flat = torch.full_like(views, 255)
+    flat[..., 21:35, 21:35] = 90
+    doubled = flat.repeat_interleave(2, 2).repeat_interleave(2, 3)
+    assert F.cosine_similarity(ours(doubled), ours(flat)).min() > 0.99
+
+
+@pytest.mark.parametrize("count", range(1, 13))
+def test_no_view_is_embedded_twice(count):
+    assert len(set(chosen_views(count, 12))) == count
+
+
+def test_a_text_model_is_refused(tmp_path):
+    with pytest.raises(HertError, match="not a vision model"):
+        Foundation(FoundationSettings(saved(tf.BertModel(tf.BertConfig(vocab_size=8, **SMALL)), tmp_path)))
+
+
+def test_pickled_weights_are_refused(dino, tmp_path):
+    saved(dino, tmp_path)
+    (tmp_path / "model.safetensors").unlink()
+    torch.save(dino.state_dict(), tmp_path / "pytorch_model.bin")
+    with pytest.raises(HertError, match=r"no model\.safetensors"):
+        Foundation(FoundationSettings(str(tmp_path)))
