@@ -45,7 +45,16 @@ class HertSettings:
 
 @dataclass(frozen=True)
 class HertPlusSettings:
-    neighbours: int = field(default=20, metadata={"ge": 1})
+    width: int = field(default=256, metadata={"ge": 1})  # dimensions kept of each modality
+    weigh_modalities: bool = True
+    seen_classes: bool = True  # learn the metric from the training objects' classes
+    self_training: bool = True  # and from mutual neighbours among all objects
+    coarse_weight: float = field(default=0.8, metadata={"ge": 0})
+    coarse_doubt: float = field(default=0.15, metadata={"ge": 0})  # 0 believes every label
+    neighbourhood: float = field(
+        default=2.5, metadata={"gt": 0, "le": 20}
+    )  # ranks over which weights fall by e
+    diffusion: float = field(default=0.9, metadata={"ge": 0, "lt": 1})
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,123 @@
-"""hert_plus."""
+"""hert_plus: a learned metric, coarse labels checked against neighbours, then diffusion."""
 
-from hert.methods.controls import coarse_first
-from hert.methods.task import Fitted, Run, Task
+import json
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hert.compute import Compute
+from hert.errors import HertError
+from hert.methods.inputs import coarse_tensor, feature_tensors, one_hot
+from hert.methods.neighbours import blocks, nearest, smallest
+from hert.methods.plus.diffusion import believed_labels, diffuse, edge_size, links, membership
+from hert.methods.plus.metric import Metric, learn_metric
+from hert.methods.settings import HertPlusSettings
+from hert.methods.task import Fitted, Objects, Run, Task
+
+CPU = Compute(torch.device("cpu"))
+
+
+@dataclass(frozen=True)
+class PlusModel:
+    """A fitted hert_plus. Save `vars(model)` as arrays, and reopen it with `PlusModel(**arrays)`."""
+
+    recipe: np.ndarray  # JSON as bytes: the settings, the modalities' widths and the coarse levels' sizes
+    mean: np.ndarray  # these three are the Metric
+    projection: np.ndarray
+    weights: np.ndarray
+    points: np.ndarray  # the objects in the metric's space
+    labels: np.ndarray  # their believed coarse labels
+    reach: np.ndarray  # the cosines of each hyperedge's members, falling
+    embedding: np.ndarray  # not of unit length: compare by cosine
+
+    def embed(self, objects: Objects) -> np.ndarray:
+        """The embeddings of new objects, each as the only newcomer. On the CPU: it is one pass over `points`."""
+        recipe = json.loads(self.recipe.item())
+        settings, classes = HertPlusSettings(**recipe["settings"]), recipe["classes"]
+        widths = {name: values.shape[1] for name, values in objects.features.items()}
+        if widths != recipe["widths"]:
+            raise HertError(f"hert_plus was fitted on features of widths {recipe['widths']}, not {widths}")
+        features = feature_tensors(objects, CPU)
+        metric = Metric(*map(torch.from_numpy, (self.mean, self.projection, self.weights)))
+        new = metric.place([features[name] for name in recipe["widths"]], CPU)
+        given = _one_hots(coarse_tensor(objects, tuple(classes), CPU), classes)
+        embedding = np.empty((len(new), self.embedding.shape[1]), np.float32)
+        for rows in blocks(len(new), len(self.points), CPU):
+            embedding[rows] = self._attach(new[rows], given[rows], classes, settings).numpy()
+        return embedding
+
+    def _attach(self, new: Tensor, given: Tensor, classes: list[int], settings: HertPlusSettings) -> Tensor:
+        """The steps of `fit_model` for a newcomer, with the fitted objects held as they are."""
+        points, labels, reach, embedding = map(
+            torch.from_numpy, (self.points, self.labels, self.reach, self.embedding)
+        )
+        negated, index = smallest(-new @ points.T, min(2 * edge_size(settings), len(points)))
+        cosines, ranks = -negated, 1 + torch.arange(index.shape[1])
+        believed = given
+        if classes:
+            votes = (membership(ranks, cosines, settings)[:, :, None] * labels[index]).sum(dim=1)
+            believed = believed_labels(given, votes, classes, settings)
+        index, cosines = _reordered(index, cosines, believed, labels)
+
+        ranks_there = 1 + (reach[index, 1:] > cosines[:, :, None]).sum(dim=2)
+        weights = membership(ranks, cosines, settings) + membership(ranks_there, cosines, settings)
+        heard = (weights[:, :, None] * embedding[index]).sum(dim=1)
+        degree, alpha = 2 + weights.sum(dim=1, keepdim=True), settings.diffusion  # 2 is its link to itself
+        return ((1 - alpha) * degree * torch.cat([new, believed], dim=1) + alpha * heard) / (
+            degree - 2 * alpha
+        )
 
 
 def fit(task: Task, run: Run) -> Fitted:
-    """For now the strongest control; the method proper replaces this."""
-    return coarse_first(task, run)
+    model = fit_model(task, run.settings, run.compute)
+    return Fitted(model.embedding, model.embed)
+
+
+def fit_model(task: Task, settings: HertPlusSettings, compute: Compute) -> PlusModel:
+    """It takes any number of objects from one up, and needs neither training objects nor coarse labels."""
+    count = len(task.objects)
+    if not count:
+        raise HertError("hert_plus was given no objects")
+    features = feature_tensors(task.objects, compute)
+    coarse = coarse_tensor(task.objects, task.coarse_classes, compute)
+    metric = learn_metric(list(features.values()), coarse, task, settings, compute)
+    points = metric.place(list(features.values()), compute)
+
+    # Labels choose a hyperedge's members among twice as many candidates, which saves a second search.
+    size = edge_size(settings)
+    candidates = nearest(points, min(2 * size, count), compute)
+    index, cosines = candidates.index[:, 1:], 1 - candidates.squared_distance[:, 1:] / 2
+    ranks = torch.arange(index.shape[1] + 1, device=compute.device)
+    classes = list(task.coarse_classes) if settings.coarse_weight else []
+    labels = _one_hots(coarse, classes)
+    if classes:
+        votes = links(index, membership(ranks[1:], cosines, settings)).times(labels)
+        labels = believed_labels(labels, votes, classes, settings)
+        index, cosines = _reordered(index, cosines, labels, labels)
+
+    index = torch.cat([candidates.index[:, :1], index], dim=1)[:, :size]
+    reach = torch.cat([cosines.new_ones(count, 1), cosines], dim=1)[:, :size]
+    graph = links(index, membership(ranks[:size], reach, settings))
+    embedding = diffuse(torch.cat([points, labels], dim=1), graph, settings.diffusion)
+
+    widths = {name: values.shape[1] for name, values in features.items()}
+    recipe = json.dumps({"settings": asdict(settings), "widths": widths, "classes": classes})
+    arrays = (metric.mean, metric.projection, metric.weights, points, labels, reach, embedding)
+    return PlusModel(np.array(recipe.encode()), *(array.cpu().numpy() for array in arrays))
+
+
+def _one_hots(coarse: Tensor, classes: list[int]) -> Tensor:
+    levels = [one_hot(coarse[:, level], count) for level, count in enumerate(classes)]
+    return torch.cat([coarse.new_zeros(len(coarse), 0).float(), *levels], dim=1)
+
+
+def _reordered(index: Tensor, cosines: Tensor, own: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+    """The candidates in the order of their cosines once labels are appended to the points."""
+    agreement = torch.zeros_like(cosines)
+    for rank in range(index.shape[1]):
+        agreement[:, rank] = (own * labels[index[:, rank]]).sum(dim=1)
+    lengths = 1 + own.square().sum(dim=1, keepdim=True)
+    cosines, order = ((cosines + agreement) / lengths).sort(dim=1, descending=True, stable=True)
+    return index.gather(1, order), cosines
