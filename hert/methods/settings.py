@@ -50,7 +50,7 @@ class HertPlusSettings:
     seen_classes: bool = True  # learn the metric from the training objects' classes
     self_training: bool = True  # and from mutual neighbours among all objects
     coarse_weight: float = field(default=0.8, metadata={"ge": 0})
-    coarse_doubt: float = field(default=0.15, metadata={"ge": 0})  # 0 believes every label
+    coarse_doubt: float = field(default=0.07, metadata={"ge": 0})  # 0 believes every label
     neighbourhood: float = field(
         default=2.5, metadata={"gt": 0, "le": 20}
     )  # ranks over which weights fall by e

@@ -1,7 +1,7 @@
 """hert_plus: a learned metric, coarse labels checked against neighbours, then diffusion."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import torch
@@ -29,45 +29,50 @@ class PlusModel:
     weights: np.ndarray
     points: np.ndarray  # the objects in the metric's space
     labels: np.ndarray  # their believed coarse labels
-    reach: np.ndarray  # the cosines of each hyperedge's members, falling
     embedding: np.ndarray  # not of unit length: compare by cosine
 
     def embed(self, objects: Objects) -> np.ndarray:
-        """The embeddings of new objects, each as the only newcomer. On the CPU: it is one pass over `points`."""
+        """The embeddings of new objects, each as the only newcomer, in one pass over `points` on the CPU."""
         recipe = json.loads(self.recipe.item())
         settings, classes = HertPlusSettings(**recipe["settings"]), recipe["classes"]
-        widths = {name: values.shape[1] for name, values in objects.features.items()}
-        if widths != recipe["widths"]:
-            raise HertError(f"hert_plus was fitted on features of widths {recipe['widths']}, not {widths}")
-        features = feature_tensors(objects, CPU)
-        metric = Metric(*map(torch.from_numpy, (self.mean, self.projection, self.weights)))
-        new = metric.place([features[name] for name in recipe["widths"]], CPU)
+        new = torch.from_numpy(self.place(objects))
         given = _one_hots(coarse_tensor(objects, tuple(classes), CPU), classes)
         embedding = np.empty((len(new), self.embedding.shape[1]), np.float32)
         for rows in blocks(len(new), len(self.points), CPU):
             embedding[rows] = self._attach(new[rows], given[rows], classes, settings).numpy()
         return embedding
 
-    def _attach(self, new: Tensor, given: Tensor, classes: list[int], settings: HertPlusSettings) -> Tensor:
-        """The steps of `fit_model` for a newcomer, with the fitted objects held as they are."""
-        points, labels, reach, embedding = map(
-            torch.from_numpy, (self.points, self.labels, self.reach, self.embedding)
+    def place(self, objects: Objects) -> np.ndarray:
+        """Where new objects lie among `points`."""
+        fitted = json.loads(self.recipe.item())["widths"]
+        widths = {name: values.shape[1] for name, values in objects.features.items()}
+        if widths != fitted:
+            raise HertError(f"hert_plus was fitted on features of widths {fitted}, not {widths}")
+        features = feature_tensors(objects, CPU)
+        metric = Metric(*map(torch.from_numpy, (self.mean, self.projection, self.weights)))
+        return metric.place([features[name] for name in fitted], CPU).numpy()
+
+    def among(self, rows: np.ndarray) -> "PlusModel":
+        """The model with only these objects. It embeds alike a newcomer whose nearest are among them."""
+        return replace(
+            self, points=self.points[rows], labels=self.labels[rows], embedding=self.embedding[rows]
         )
+
+    def _attach(self, new: Tensor, given: Tensor, classes: list[int], settings: HertPlusSettings) -> Tensor:
+        """The steps of `fit_model` for a newcomer, with the fitted objects held as they are.
+
+        It keeps more of itself than they do: they have not heard from it, so nothing else speaks for it.
+        """
+        points, labels, embedding = map(torch.from_numpy, (self.points, self.labels, self.embedding))
         negated, index = smallest(-new @ points.T, min(2 * edge_size(settings), len(points)))
         cosines, ranks = -negated, 1 + torch.arange(index.shape[1])
         believed = given
         if classes:
             votes = (membership(ranks, cosines, settings)[:, :, None] * labels[index]).sum(dim=1)
             believed = believed_labels(given, votes, classes, settings)
-        index, cosines = _reordered(index, cosines, believed, labels)
-
-        ranks_there = 1 + (reach[index, 1:] > cosines[:, :, None]).sum(dim=2)
-        weights = membership(ranks, cosines, settings) + membership(ranks_there, cosines, settings)
-        heard = (weights[:, :, None] * embedding[index]).sum(dim=1)
-        degree, alpha = 2 + weights.sum(dim=1, keepdim=True), settings.diffusion  # 2 is its link to itself
-        return ((1 - alpha) * degree * torch.cat([new, believed], dim=1) + alpha * heard) / (
-            degree - 2 * alpha
-        )
+            index, cosines = _reordered(index, cosines, believed, labels)
+        heard = (membership(ranks, cosines, settings)[:, :, None] * embedding[index]).sum(dim=1)
+        return torch.cat([new, believed], dim=1) + settings.diffusion / 2 * heard
 
 
 def fit(task: Task, run: Run) -> Fitted:
@@ -98,13 +103,13 @@ def fit_model(task: Task, settings: HertPlusSettings, compute: Compute) -> PlusM
         index, cosines = _reordered(index, cosines, labels, labels)
 
     index = torch.cat([candidates.index[:, :1], index], dim=1)[:, :size]
-    reach = torch.cat([cosines.new_ones(count, 1), cosines], dim=1)[:, :size]
-    graph = links(index, membership(ranks[:size], reach, settings))
+    cosines = torch.cat([cosines.new_ones(count, 1), cosines], dim=1)[:, :size]
+    graph = links(index, membership(ranks[:size], cosines, settings))
     embedding = diffuse(torch.cat([points, labels], dim=1), graph, settings.diffusion)
 
     widths = {name: values.shape[1] for name, values in features.items()}
     recipe = json.dumps({"settings": asdict(settings), "widths": widths, "classes": classes})
-    arrays = (metric.mean, metric.projection, metric.weights, points, labels, reach, embedding)
+    arrays = (metric.mean, metric.projection, metric.weights, points, labels, embedding)
     return PlusModel(np.array(recipe.encode()), *(array.cpu().numpy() for array in arrays))
 
 
