@@ -16,7 +16,7 @@ rule train_backbone:
     log: build.log("train_backbone")
     priority: 2
     threads: 1
-    resources: mem_mb=12000, runtime=1440, gpu=1
+    resources: mem_mb=8000, runtime=1440, gpu=1
     shell: build.command("train_backbone")
 
 

@@ -4,7 +4,7 @@ rule fit_methods:
     output: build.outputs("fit_methods")
     log: build.log("fit_methods")
     threads: max(1, min(8, workflow.cores // 4))
-    resources: mem_mb=12000, runtime=1440, gpu=1
+    resources: mem_mb=8000, runtime=1440, gpu=1
     shell: build.command("fit_methods")
 
 

@@ -4,9 +4,11 @@ executor: slurm
 jobs: 64
 latency-wait: 60
 
-# Rules ask for their own threads, memory, time and GPUs. Name your partitions, or change those, here:
+# Rules ask for their own threads, memory, time and GPUs. Name your partitions here:
 # default-resources:
 #   slurm_partition: cpu
-# set-resources:
-#   embed: {slurm_partition: gpu}
-#   fit_methods: {gpu: 0}
+# On a cluster without GPUs, set these three to 0.
+set-resources:
+  train_backbone: {gpu: 1}
+  embed: {gpu: 1}
+  fit_methods: {gpu: 1}
