@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 
@@ -19,7 +20,7 @@ import hert
 from benchmarks.measure import Row, seconds
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
-from hert.search.sources import Source
+from hert.search.ranking import Ranking, with_shortlists
 from hert.search.store import open_store
 from hert.search.update import publish
 from hert.storage.shards import update_shard
@@ -42,6 +43,7 @@ def long_rows() -> Iterator[Row]:
         _enlarge(root / "index", root / "large", 100_000)
         yield Row("writing an index from features", "100,000 entries", time.perf_counter() - start)
         yield from _query_rows(root / "large", queries, per_mesh, busy_seconds=60)
+        yield _shortlist_row(root / "large", queries)
 
 
 def hammer(
@@ -74,7 +76,7 @@ def _library() -> Iterator[tuple[Path, list[Path], float]]:
         for parts in (PARTS, 3 * PARTS):  # the difference leaves out the start of the command
             fetch("demo", root / "parts", CatalogSettings(demo_parts=parts, demo_seed=1))
             out = root / ("index" if parts > PARTS else "first")
-            times.append(seconds(lambda: _run("index", root / "parts", "--out", out, "--threads", 1), 1))  # noqa: B023
+            times.append(seconds(partial(_run, "index", root / "parts", "--out", out, "--threads", 1), 1))
         fetch("demo", root / "queries", CatalogSettings(demo_parts=PARTS, demo_seed=2))
         queries = sorted((root / "queries").rglob("*.stl"))
         yield root, queries, (times[1] - times[0]) / (2 * PARTS)
@@ -114,6 +116,21 @@ def _query_rows(folder: Path, queries: list[Path], per_mesh: float, busy_seconds
             server.terminate()
 
 
+def _shortlist_row(folder: Path, files: list[Path]) -> Row:
+    with hert.open_index(folder) as index, open_store(folder)[0].file as file:
+        queries, everything = list(index.queries(files)), np.ones(len(index), bool)
+        arrays = {name: data[()] for name, data in file["ranking"].items()}
+    exact, listed = Ranking(arrays), Ranking(with_shortlists(arrays, threads=2))
+
+    def found(ranking: Ranking) -> list[set[int]]:
+        return [{row for row, *_ in ranking.nearest(query, everything, 10)} for query in queries]
+
+    recall = np.mean([len(a & b) / 10 for a, b in zip(found(exact), found(listed), strict=True)])
+    times = (seconds(partial(found, ranking)) / len(queries) for ranking in (listed, exact))
+    note = f"baseline: the exact search; recall of its first ten {recall:.3f}"
+    return Row("ranking through FAISS", f"{len(everything):,} entries", *times, note)
+
+
 def _enlarge(small: Path, large: Path, entries: int) -> None:
     """Rendering so many meshes would take hours, so the entries are blends of real ones, with noise."""
     shard, record = open_store(small)
@@ -130,9 +147,8 @@ def _enlarge(small: Path, large: Path, entries: int) -> None:
 
     spread = {name: real[name].std(0) for name in ("features", "signature")}
     keys = {f"{number:07}.stl": str(number) for number in range(entries)}
-    source = Source(None, keys, dict.fromkeys(keys, ""), lambda paths: map(blend, paths))
-    update_shard(large / "rows.h5", keys, source.make, large / "journal", "making up entries")
-    publish(large, replace(record, meshes=None), large / "rows.h5", source.coarse, threads=2)
+    update_shard(large / "rows.h5", keys, partial(map, blend), large / "journal", "making up entries")
+    publish(large, replace(record, meshes=None), large / "rows.h5", dict.fromkeys(keys, ""), threads=2)
 
 
 def _run(*arguments: object) -> None:

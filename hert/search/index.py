@@ -85,7 +85,7 @@ class Index:
             raise HertError(f"unit is '{unit}', and must be one of {', '.join(MILLIMETRES)}")
         row = self._encoder().encode(Path(mesh))
         if isinstance(row, str):
-            raise Refused(str(mesh), row)
+            raise Refused(str(mesh), f"a folder, not a mesh file ({row})" if Path(mesh).is_dir() else row)
         size = size_of(row["extents"].astype(float) * millimetres(str(mesh), unit or self.settings.unit))
         return Query(str(mesh), size, row["features"], row["signature"], row["thumbnail"])
 
@@ -103,8 +103,8 @@ class Index:
     def query_of(self, path: str) -> Query:
         """A part of the index as a query. It needs neither its file nor the model."""
         row = self._row(path)
-        arrays = (self._shard.read(name, row) for name in ("features", "signature", "thumbnail"))
-        return Query(path, self._part(row).size, *arrays, row=row)  # type: ignore[misc]
+        arrays = {name: self._shard.read(name, row) for name in ("features", "signature", "thumbnail")}
+        return Query(path, self._part(row).size, row=row, **arrays)
 
     def duplicates(self, size_within: float | None = None) -> list[list[Part]]:
         """Groups of parts with one shape; with `size_within` (per cent), of one size too."""
@@ -166,7 +166,7 @@ class Index:
     def _ranking(self) -> "Ranking":
         from hert.search.ranking import Ranking
 
-        return Ranking({name: data[()] for name, data in self._shard.file["ranking"].items()}, self.settings)
+        return Ranking({name: data[()] for name, data in self._shard.file["ranking"].items()})
 
 
 def open_index(index: str | Path, *, threads: int | None = None, meshes: str | Path | None = None) -> Index:

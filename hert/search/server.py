@@ -137,6 +137,7 @@ def _answer_errors_in_json(app: FastAPI) -> None:
         HTTPException: lambda error: (error.status_code, error.detail),
         Refused: lambda error: (422, error.cause),
         HertError: lambda error: (400, str(error)),
+        OSError: lambda error: (500, str(error.strerror)),
         ClientDisconnect: lambda _: (400, "the upload broke off"),
         RequestValidationError: lambda error: (
             400,

@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,27 @@ from hert.parallel import ordered_map
 from hert.pipeline import stages
 from hert.pipeline.params import PARAMS, read_params, resolve
 from hert.pipeline.workers import Workers
-from hert.preprocessing.files import MESH_SUFFIXES, find_meshes
+from hert.preprocessing.files import MESH_SUFFIXES, find_meshes, walk_files
 from hert.preprocessing.settings import PreprocessSettings
 from hert.search.encoder import BACKBONE, Encoder, row_of
 from hert.search.recipe import Recipe
 from hert.storage.digests import Digests
 from hert.storage.rows import Rows
 from hert.storage.shards import Row
+
+UNREAD_SUFFIXES = (
+    ".3mf",
+    ".catpart",
+    ".fbx",
+    ".gltf",
+    ".iges",
+    ".igs",
+    ".ipt",
+    ".jt",
+    ".prt",
+    ".sldprt",
+    ".x_t",
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +68,8 @@ def from_folder(folder: Path, recipe: Recipe, digests: Digests, threads: int) ->
                 )
 
     coarse, notes = {path: posixpath.dirname(path) for path in files}, []
+    if unread := [path for path in walk_files(folder) if path.lower().endswith(UNREAD_SUFFIXES)]:
+        notes.append(f"3D files in formats that are not read: {len(unread):,}, such as {min(unread)}")
     if labels := top_file(folder, LABELS_FILE):
         try:
             coarse |= {entry.path: entry.coarse for entry in read_labels(labels, list(files)) if entry.coarse}
@@ -75,7 +91,7 @@ def settings_of(built: BuiltSet) -> dict[str, Any]:
         if "model" in embedded["sources"]:
             foundation["model"] = str(_workspace(built) / foundation["model"])
     if dataset := _listed(built):
-        settings["hert_plus"] = vars(dataset.methods.hert_plus)
+        settings["hert_plus"] = asdict(dataset.methods.hert_plus)
     return settings
 
 
@@ -107,7 +123,7 @@ def _has_features(built: BuiltSet, recipe: Recipe, digests: Digests) -> bool:
     return (
         receipt is not None
         and receipt["code_version"] == stages.STAGES["embed"].version
-        and settings_of(built)["foundation"] == vars(recipe.settings.foundation)
+        and settings_of(built)["foundation"] == asdict(recipe.settings.foundation)
         and receipt["sources"].get("model") == digests.of(model)
         and list(receipt["inputs"].values()) == [digests.of(built.file(stages.SHAPE_KEYS))]
         and list(receipt["outputs"].values()) == [digests.of(built.file(stages.VECTORS, BACKBONE))]

@@ -59,7 +59,7 @@ def update_index(folder: Path, out: Path, settings: Mapping[str, Any], threads: 
             source = from_built_set(built, recipe, digests, threads)
         else:
             source = from_folder(built.folder, recipe, digests, threads)
-        meshes = source.meshes and os.path.relpath(source.meshes.resolve(), out.resolve())
+        meshes = os.path.relpath(source.meshes.resolve(), out.resolve()) if source.meshes else None
         keys, unfinished = recipe.keys(source.shape_keys), work / "unfinished"
 
         def record(rejected: dict[str, str]) -> Record:

@@ -104,6 +104,19 @@ def test_labels_give_classes_and_stale_ones_do_not_stop_the_update(moved):
     assert "labels.csv, row 3" in updated(moved).notes[0]
 
 
+def test_odd_files_are_reported_and_cost_themselves_alone(moved):
+    (moved / "parts/loop.stl").symlink_to("loop.stl")
+    (moved / "parts/dangling.obj").symlink_to("nowhere")
+    os.mkfifo(moved / "parts/pipe.off")
+    (moved / "parts/native.SLDPRT").touch()
+    changes = updated(moved)
+    assert list(changes.rejected) == ["broken.stl", "dangling.obj", "loop.stl", "pipe.off"]
+    assert (changes.parts, changes.notes) == (
+        20,
+        ["3D files in formats that are not read: 1, such as native.SLDPRT"],
+    )
+
+
 def test_a_name_that_is_not_utf8_is_spelled_out(moved):
     (moved / "parts" / GEAR).rename(moved / "parts" / os.fsdecode(b"pi\xe8ce.stl"))
     assert updated(moved).renamed == 1
