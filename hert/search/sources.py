@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,13 @@ def from_folder(folder: Path, recipe: Recipe, digests: Digests, threads: int) ->
     }
     if not files:
         raise HertError(f"{folder} holds no mesh file ({', '.join(MESH_SUFFIXES)})")
-    contents = dict(zip(files, ordered_map(digests.of, files.values(), threads), strict=True))
+
+    def content_of(file: Path) -> str | None:
+        with suppress(OSError):  # the reader will name the cause
+            return digests.of(file)
+        return None
+
+    contents = dict(zip(files, ordered_map(content_of, files.values(), threads), strict=True))
     digests.save()
 
     def make(paths: list[str]) -> Iterator[Row | str]:
@@ -64,7 +71,7 @@ def from_folder(folder: Path, recipe: Recipe, digests: Digests, threads: int) ->
             )
             for path, row in zip(paths, rows, strict=True):
                 yield (
-                    row if digests.of(files[path]) == contents[path] else "changed while it was being indexed"
+                    row if content_of(files[path]) == contents[path] else "changed while it was being indexed"
                 )
 
     coarse, notes = {path: posixpath.dirname(path) for path in files}, []
