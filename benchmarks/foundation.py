@@ -66,7 +66,7 @@ def gpu_rows(count: int = 8192) -> Iterator[Row]:
             f"{name}, from a shard by {READERS} threads",
             time / count,
             baseline,
-            f"{_coverage(views)}; the baseline's views are on the GPU; cosine to the CPU's {agreement.min():.5f}",
+            f"{_coverage(views)}; baseline's views on the GPU; cosine to the CPU {agreement.min():.5f}",
         )
 
 

@@ -4,7 +4,7 @@ The blank patches of each region of a view become one token: their mean. It coun
 many patches as it stands for, since adding log(n) to a key's score equals repeating the key n times.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 import torch.nn.functional as F
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from hert.backbones.foundation_settings import FoundationSettings
 
 WHITE = 255
-REGIONS = 2  # along each side of a view
+REGIONS = 4  # along each side of a view
 
 
 class Dino(nn.Module):
@@ -65,11 +65,12 @@ class Dino(nn.Module):
         places = filled.flatten().nonzero()[:, 0]
         rows = (filled.flatten().cumsum(0) - 1).view_as(filled)
         bias = torch.zeros_like(filled, dtype=counts.dtype).masked_scatter(filled, counts[live]).log()
-        x = tokens[live]
-        for block in self.blocks:
-            x = block(x, rows, places, bias[:, None, None])
-        x = F.layer_norm(x, x.shape[1:], self.gain, self.shift, self.epsilon)
-        return x[rows[:, 0]]
+        x, blocks = tokens[live], cast(list[Block], list(self.blocks))
+        for block in blocks[:-1]:
+            x = block.finish(x, F.embedding(places, block.attend(x, rows, bias).flatten(0, 1)))
+        # Of the last layer only the class tokens are wanted.
+        x = blocks[-1].finish(x[rows[:, 0]], blocks[-1].attend(x, rows, bias)[:, 0])
+        return F.layer_norm(x, x.shape[1:], self.gain, self.shift, self.epsilon)
 
     def tokenise(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The class token, the patches and the regions, and how many patches each of them stands for."""
@@ -112,12 +113,16 @@ class Block(nn.Module):
         self.widen = after_norm("norm2", "mlp.fc1")
         self.narrow = before_scale("mlp.fc2", "layer_scale2")
 
-    def forward(self, x: Tensor, rows: Tensor, places: Tensor, bias: Tensor) -> Tensor:
-        """`rows` lays the list of tokens out by image, padded; `places` picks the list out of that again."""
+    def attend(self, x: Tensor, rows: Tensor, bias: Tensor) -> Tensor:
+        """`rows` lays the list of tokens out by image, padded, and the result is in that layout."""
         qkv = self.qkv(F.layer_norm(x, x.shape[1:], eps=self.epsilon))
         query, key, value = F.embedding(rows, qkv).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(query, key, value, bias)
-        x = x + self.mix(F.embedding(places, attended.transpose(1, 2).reshape(-1, x.shape[1])))
+        return (
+            F.scaled_dot_product_attention(query, key, value, bias[:, None, None]).transpose(1, 2).flatten(2)
+        )
+
+    def finish(self, x: Tensor, attended: Tensor) -> Tensor:
+        x = x + self.mix(attended)
         return x + self.narrow(F.gelu(self.widen(F.layer_norm(x, x.shape[1:], eps=self.epsilon))))
 
 

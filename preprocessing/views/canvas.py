@@ -16,7 +16,7 @@ MESA = Path("/usr/share/glvnd/egl_vendor.d/50_mesa.json")
 
 
 class Canvas:
-    """Runs functions that use Blender's `gpu` module, which headless Blender opens only to a render engine."""
+    """Runs functions that use the `gpu` module, which headless Blender opens only to a render engine."""
 
     def __init__(self, device: str) -> None:
         # Mesa reads these when the first render starts. With no threads of its own, it draws on ours.

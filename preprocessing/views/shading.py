@@ -21,7 +21,7 @@ FRAMES_DEEP = 8  # the range of nearness, in widths of the frame
 
 @njit(cache=True, fastmath=True)
 def shade(samples: np.ndarray) -> np.ndarray:
-    """A square of SAMPLE -> uint8 grey, SUPERSAMPLING times smaller. The outermost pixels must be background."""
+    """A square of SAMPLE -> uint8 grey, SUPERSAMPLING times smaller. Its rim must be background."""
     side = len(samples)
     step = STEP * 65535 / FRAMES_DEEP / side
     ink = np.zeros((side // SUPERSAMPLING, side // SUPERSAMPLING), np.float32)

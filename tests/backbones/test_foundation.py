@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import pytest
 import torch
@@ -51,15 +52,15 @@ def test_with_the_background_kept_it_is_the_model_of_transformers(dino, views, t
 
 
 def test_merging_equals_giving_each_blank_patch_its_regions_mean(dino, views, tmp_path):
-    ours = Foundation(FoundationSettings(saved(dino, tmp_path), views=12, size=56))
-    blank = views.view(24, 4, 14, 4, 14).amin((2, 4)) == 255
+    views = views.repeat_interleave(2, 2).repeat_interleave(2, 3)  # 8 x 8 patches: 2 x 2 to a region
+    ours = Foundation(FoundationSettings(saved(dino, tmp_path), views=12, size=112))
+    blank = views.view(24, 8, 14, 8, 14).amin((2, 4)) == 255
 
     def average(module, arguments, tokens):
-        for grid, is_blank in zip(tokens[:, 1:].view(24, 4, 4, -1), blank, strict=True):
-            for rows in (slice(0, 2), slice(2, 4)):
-                for columns in (slice(0, 2), slice(2, 4)):
-                    region, members = grid[rows, columns], is_blank[rows, columns]
-                    region[members] = region[members].mean(0)
+        for grid, is_blank in zip(tokens[:, 1:].view(24, 8, 8, -1), blank, strict=True):
+            for top, left in product(range(0, 8, 2), repeat=2):
+                region, members = (values[top : top + 2, left : left + 2] for values in (grid, is_blank))
+                region[members] = region[members].mean(0)
 
     dino.embeddings.register_forward_hook(average)
     with torch.no_grad():
