@@ -45,16 +45,16 @@ class HertSettings:
 
 @dataclass(frozen=True)
 class HertPlusSettings:
-    width: int = field(default=256, metadata={"ge": 1})  # dimensions kept of each modality
+    width: int = field(default=128, metadata={"ge": 1})  # dimensions kept of each modality
     weigh_modalities: bool = True
     seen_classes: bool = True  # learn the metric from the training objects' classes
     self_training: bool = True  # and from mutual neighbours among all objects
     coarse_weight: float = field(default=0.8, metadata={"ge": 0})
-    coarse_doubt: float = field(default=0.07, metadata={"ge": 0})  # 0 believes every label
+    coarse_doubt: float = field(default=0.05, metadata={"ge": 0})  # 0 believes every label
     neighbourhood: float = field(
-        default=2.5, metadata={"gt": 0, "le": 20}
+        default=3.0, metadata={"gt": 0, "le": 20}
     )  # ranks over which weights fall by e
-    diffusion: float = field(default=0.9, metadata={"ge": 0, "lt": 1})
+    diffusion: float = field(default=0.88, metadata={"ge": 0, "lt": 1})
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The space in which hert_plus looks for neighbours: each modality whitened, then weighted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from hert.methods.training import map_rows
 
 SAMPLE = 8192  # objects enough to estimate a covariance
 MUTUAL = 4  # two objects are taken for one class if each is among the other's so many nearest
+RIDGE = 0.5
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,11 @@ class Metric:
     def place(self, features: Sequence[Tensor], compute: Compute) -> Tensor:
         """Unit vectors whose dot product is the weighted mean of the modalities' cosines."""
         widths = [values.shape[1] for values in features]
-        parts = list(
-            zip(features, self.mean.split(widths), self.projection.split(widths), self.weights, strict=True)
-        )
+        parts = list(zip(features, self.mean.split(widths), self.projection.split(widths), strict=True))
 
         def place_rows(rows: slice) -> Tensor:
-            placed = [
-                normalize((normalize(values[rows]) - mean) @ projection) * weight.sqrt()
-                for values, mean, projection, weight in parts
-            ]
-            return torch.cat(placed, dim=1)
+            placed = [normalize((normalize(x[rows]) - mean) @ projection) for x, mean, projection in parts]
+            return _join(placed, self.weights)
 
         return map_rows(place_rows, len(features[0]), compute)
 
@@ -62,23 +58,36 @@ def learn_metric(
     weights = torch.full((len(samples),), 1 / len(samples), device=compute.device)
     if settings.weigh_modalities and len(samples) > 1:
         weights = modality_weights(samples, fine, coarse[rows])
-    joined = torch.cat(
-        [sample * weight.sqrt() for sample, weight in zip(samples, weights, strict=True)], dim=1
-    )
-    first, second = _mutual_pairs(joined, MUTUAL if settings.self_training else 1, compute)
+
+    maps = [torch.eye(sample.shape[1], device=compute.device) for sample in samples]
+
+    def whiten(differences: Callable[[Tensor], Tensor], ridge: float) -> None:
+        for m, sample in enumerate(samples):
+            whitening = _whitening(differences(sample), ridge)
+            samples[m], maps[m] = normalize(sample @ whitening), maps[m] @ whitening
+
+    if settings.seen_classes and (fine >= 0).any():
+        whiten(lambda sample: _from_class_means(sample, fine), RIDGE)
+    if settings.self_training:
+        first, second = _mutual_pairs(_join(samples, weights), compute)
+        # Guessed pairs deserve less trust than labels, and the fewer the objects, the less.
+        whiten(lambda sample: sample[first] - sample[second], RIDGE + 1500 / len(drawn))
 
     width = min(settings.width, max(sample.shape[1] for sample in samples))
-    projections = []
-    for sample in samples:
-        differences = (sample[first] - sample[second]) / MUTUAL**0.5
-        if settings.seen_classes:
-            differences = torch.cat([differences, _from_class_means(sample, fine) * 2**0.5])
-        projections.append(_whitening(sample, differences, width))
+    projections = [
+        whitening @ _main_axes(sample, width) for whitening, sample in zip(maps, samples, strict=True)
+    ]
     return Metric(torch.cat(means), torch.cat(projections), weights)
 
 
-def _mutual_pairs(points: Tensor, k: int, compute: Compute) -> tuple[Tensor, Tensor]:
-    index = nearest(points, min(k, len(points)), compute).index
+def _join(modalities: Sequence[Tensor], weights: Tensor) -> Tensor:
+    return torch.cat(
+        [points * weight.sqrt() for points, weight in zip(modalities, weights, strict=True)], dim=1
+    )
+
+
+def _mutual_pairs(points: Tensor, compute: Compute) -> tuple[Tensor, Tensor]:
+    index = nearest(points, min(MUTUAL, len(points)), compute).index
     own, others = index[:, :1], index[:, 1:]
     mutual = (index[others] == own[:, :, None]).any(dim=2)
     return own.expand_as(others)[mutual], others[mutual]
@@ -86,19 +95,19 @@ def _mutual_pairs(points: Tensor, k: int, compute: Compute) -> tuple[Tensor, Ten
 
 def _from_class_means(points: Tensor, fine: Tensor) -> Tensor:
     labelled = (fine >= 0).nonzero()[:, 0]
-    classes = Sparse(fine[labelled], labelled, max(1, int(fine.max()) + 1))
+    classes = Sparse(fine[labelled], labelled, int(fine.max()) + 1)
     return points[labelled] - (classes.times(points) / classes.counts[:, None])[fine[labelled]]
 
 
-def _whitening(points: Tensor, differences: Tensor, width: int) -> Tensor:
-    """(C + ridge)^-1/2, for the covariance C of differences within classes, then the main `width` axes.
+def _whitening(differences: Tensor, ridge: float) -> Tensor:
+    """(C + ridge)^-1/2, where C is the covariance of differences within classes, with a mean variance of 1.
 
-    This shrinks the directions in which objects of one class differ. Few objects give a poor C, so the
-    ridge grows as their number falls.
+    It shrinks the directions in which objects of one class differ.
     """
     variances, axes = torch.linalg.eigh(differences.T @ differences)
-    relative = variances.clamp_min(0) / variances.mean().clamp_min(1e-9)
-    whitening = axes * (relative + 0.3 + 200 / len(points)).rsqrt()
-    whitened = normalize(points @ whitening)
-    main = torch.linalg.eigh(whitened.T @ whitened).eigenvectors[:, -width:]
-    return pad(whitening @ main, (0, width - main.shape[1]))
+    return axes * (variances.clamp_min(0) / variances.mean().clamp_min(1e-9) + ridge).rsqrt()
+
+
+def _main_axes(points: Tensor, width: int) -> Tensor:
+    axes = torch.linalg.eigh(points.T @ points).eigenvectors[:, -width:]
+    return pad(axes, (0, width - axes.shape[1]))
