@@ -10,7 +10,7 @@ import numpy as np
 from hert.backbones.table import BACKBONES
 from hert.errors import HertError
 from hert.pipeline.workers import Failure, Workers
-from hert.search.recipe import CODE_VERSION, Recipe, hash_weights
+from hert.search.recipe import Recipe, hash_weights
 from hert.storage.shards import Row
 
 BACKBONE = "foundation"
@@ -22,8 +22,7 @@ class Encoder:
     """Any thread may call it. A call renders in a worker and then embeds here, so it keeps one core busy."""
 
     def __init__(self, recipe: Recipe, workers: Workers, threads: int) -> None:
-        if recipe.code_version != CODE_VERSION:
-            raise HertError("the index was made by a release that embeds otherwise: run `hert index` again")
+        recipe.require_current()
         self._shaper, self._workers = recipe.shaper, workers
         self._cores = threading.BoundedSemaphore(threads)
         # Starting a worker and loading the model take seconds each, so a second core does both at once.

@@ -71,7 +71,7 @@ class Index:
 
     def embed(self, mesh: str | Path | Query) -> np.ndarray:
         """A unit vector, to be compared by the dot product with others of this index or `embeddings`."""
-        features = self._as_query(mesh).features
+        features = self._as_query(mesh).features  # first, so that torch is imported beside the worker's start
         return self._ranking.embed(features)
 
     @property
@@ -166,6 +166,7 @@ class Index:
     def _ranking(self) -> "Ranking":
         from hert.search.ranking import Ranking
 
+        self._recipe.require_current()
         return Ranking({name: data[()] for name, data in self._shard.file["ranking"].items()})
 
 

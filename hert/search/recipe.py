@@ -4,12 +4,13 @@ import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from hert.errors import HertError
 from hert.pipeline.shaping import Shaper
 from hert.pipeline.stages import STAGES
 from hert.search.settings import IndexSettings
 from hert.storage.digests import digest_of
 
-CODE_VERSION = f"{STAGES['shard'].version}.{STAGES['embed'].version}"
+CODE_VERSION = tuple(STAGES[stage].version for stage in ("shard", "embed", "fit_methods"))
 MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 
 
@@ -17,15 +18,22 @@ MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 class Recipe:
     settings: IndexSettings
     weights: str  # a hash of the model's files
-    code_version: str = CODE_VERSION
+    code_version: tuple[int, ...] = CODE_VERSION
 
     @property
     def shaper(self) -> Shaper:
         return Shaper(self.settings.up, self.settings.preprocess)
 
+    def require_current(self) -> None:
+        """Queries made by other code than the parts would find the wrong ones, with no sign of it."""
+        if self.code_version != CODE_VERSION:
+            raise HertError("the index was made by a release that embeds otherwise: run `hert index` again")
+
     def keys(self, shape_keys: dict[str, str]) -> dict[str, str]:
         """Of the rows for these shapes. A model counts by its weights, so that its folder may move."""
-        network = digest_of(self.code_version, asdict(self.settings.foundation) | {"model": self.weights})
+        network = digest_of(
+            STAGES["embed"].version, asdict(self.settings.foundation) | {"model": self.weights}
+        )
         return {path: digest_of(network, shape) for path, shape in shape_keys.items()}
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -177,6 +178,21 @@ def test_damage_and_a_later_format_are_named(moved, model):
         open_index(moved / "index")
     build_index(moved / "parts", moved / "index", model=model, settings=SETTINGS).close()
     assert stored(moved) == whole
+
+
+def test_an_index_of_other_code_is_not_searched_until_it_is_updated(moved):
+    file = moved / "index" / INDEX_FILE
+    whole = file.read_bytes()
+    with h5py.File(file, "r+") as opened:
+        record = json.loads(opened.attrs["record"])
+        record["recipe"]["code_version"][-1] -= 1
+        opened.attrs["record"] = json.dumps(record)
+    seal(file)
+    with open_index(moved / "index") as old:
+        for query in (moved / "parts" / GEAR, old.query_of(GEAR)):
+            with pytest.raises(HertError, match="run `hert index` again"):
+                old.search(query)
+    assert updated(moved).made == 0 and stored(moved) == whole
 
 
 def test_a_killed_update_leaves_the_old_index_and_keeps_its_work(moved):
