@@ -8,6 +8,7 @@ from hert.backbones.foundation_dino import Dino
 from hert.backbones.foundation_hub import HubModel, pixel_statistics
 from hert.backbones.foundation_settings import FoundationSettings
 from hert.backbones.hub import read_pretrained
+from hert.errors import HertError
 
 
 class Foundation(nn.Module):
@@ -17,7 +18,10 @@ class Foundation(nn.Module):
         config, weights = read_pretrained(settings.model)
         self.encoder: Dino | HubModel
         if Dino.can_run(config):
-            self.encoder = Dino(config, weights, *pixel_statistics(settings.model), settings)
+            try:
+                self.encoder = Dino(config, weights, *pixel_statistics(settings.model), settings)
+            except KeyError as error:
+                raise HertError(f"the files of the model '{settings.model}' lack {error}") from error
         else:
             self.encoder = HubModel(settings.model, settings.size)
 

@@ -19,7 +19,13 @@ REGIONS = 4  # along each side of a view
 class Dino(nn.Module):
     @staticmethod
     def can_run(config: dict[str, Any]) -> bool:
-        return config.get("architectures") == ["Dinov2Model"] and not config.get("use_swiglu_ffn")
+        plain = {
+            "architectures": ["Dinov2Model"],
+            "use_swiglu_ffn": False,
+            "hidden_act": "gelu",
+            "qkv_bias": True,
+        }
+        return all(config.get(key) == value for key, value in plain.items())
 
     def __init__(
         self,

@@ -33,6 +33,7 @@ def render(scene: bpy.types.Scene, save: bool = False) -> None:
 def silenced() -> Iterator[None]:
     """Blender writes its progress to the process's own output streams, below Python."""
     sys.stdout.flush()
+    sys.stderr.flush()
     saved = {stream: os.dup(stream) for stream in (1, 2)}
     try:
         with Path(os.devnull).open("w") as nowhere:

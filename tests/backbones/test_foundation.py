@@ -120,3 +120,11 @@ def test_pickled_weights_are_refused(dino, tmp_path):
     torch.save(dino.state_dict(), tmp_path / "pytorch_model.bin")
     with pytest.raises(HertError, match=r"no model\.safetensors"):
         Foundation(FoundationSettings(str(tmp_path)))
+
+
+def test_weights_that_do_not_fit_the_configuration_are_refused(dino, tmp_path):
+    saved(dino, tmp_path)
+    config = json.loads((tmp_path / "config.json").read_text())
+    (tmp_path / "config.json").write_text(json.dumps({**config, "num_hidden_layers": 3}))
+    with pytest.raises(HertError, match=r"lack 'encoder\.layer\.2"):
+        Foundation(FoundationSettings(str(tmp_path)))
