@@ -49,7 +49,9 @@ def dense_hert(
     """The baseline: the paper's equations in plain torch, with the N x N operator formed once. Gives mAP."""
     torch.manual_seed(0)
     task = make_task(table)
-    features = [torch.tensor(x / np.sqrt(np.mean(x**2)), device=device) for x in table.features.values()]
+    features = [torch.tensor(x, device=device) for x in table.features.values()]
+    scale = 2 / max(x.square().mean().sqrt() for x in features)
+    features = [x * scale for x in features]
     coarse, train, fine = (
         torch.tensor(x, device=device) for x in (task.objects.coarse[:, 0], task.train, task.train_fine)
     )

@@ -9,6 +9,8 @@ from torch.nn.functional import mse_loss
 
 from hert.methods.inputs import unit_scale
 
+INPUT_SIZE = 2  # the largest modality's root mean square, about that of a ResNet's pooled features
+
 
 def dense(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, outputs), nn.Tanh())
@@ -17,13 +19,13 @@ def dense(inputs: int, outputs: int) -> nn.Module:
 class MultiModalAutoencoder(nn.Module):
     """Per modality: features -> head -> code -> the head rebuilt. The unified embedding is the mean code.
 
-    Each modality is first scaled to a root mean square of 1, so that the units of a backbone neither
-    saturate tanh nor decide its share.
+    One factor scales all modalities, so that their units neither saturate tanh nor vanish beside the biases,
+    while each keeps the share that its backbone gave it.
     """
 
     def __init__(self, features: Sequence[Tensor], hidden: int, code: int) -> None:
         super().__init__()
-        self.scales = [unit_scale(values) for values in features]
+        self.scale = INPUT_SIZE * min(unit_scale(values) for values in features)
         self.heads = nn.ModuleList(dense(values.shape[1], hidden) for values in features)
         self.encoders = nn.ModuleList(dense(hidden, code) for _ in features)
         self.decoders = nn.ModuleList(dense(code, hidden) for _ in features)
@@ -49,7 +51,7 @@ class MultiModalAutoencoder(nn.Module):
         return _mean(codes), homology, torch.stack(errors).sum() / len(codes)
 
     def _encode(self, features: Sequence[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
-        heads = [head(x * scale) for head, x, scale in zip(self.heads, features, self.scales, strict=True)]
+        heads = [head(x * self.scale) for head, x in zip(self.heads, features, strict=True)]
         return heads, [encoder(head) for encoder, head in zip(self.encoders, heads, strict=True)]
 
 

@@ -44,7 +44,8 @@ def test_hre_loss_and_vertices(widths, retrace, coarse_loss):
         features = [5 * torch.randn(4, width) for width in widths]
         hre = Hre(features, (2, 3), HreSettings(6, 5, retrace_encoding=retrace, coarse_loss=coarse_loss))
     net, modalities = hre.autoencoder, range(len(widths))
-    inputs = [array(x) / np.sqrt(np.mean(array(x) ** 2)) for x in features]
+    largest = max(np.sqrt(np.mean(array(x) ** 2)) for x in features)
+    inputs = [2 * array(x) / largest for x in features]
 
     losses, vertices = [], []
     for i, labels in enumerate(coarse.tolist()):

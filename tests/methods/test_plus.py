@@ -51,6 +51,12 @@ def test_a_weak_modality_counts_for_little():
     assert score(model.embedding, fine) > score(fit(task, weigh_modalities=False).embedding, fine)
 
 
+def test_a_backbone_that_knows_only_its_training_objects_is_found_out():
+    task, fine = make_task((12,) * 20, (16, 16), (0.6, 5), seen=8)
+    task.objects.features["m1"][task.train] = 5 * np.eye(16)[fine[task.train]]
+    assert fit(task).weights[0] > 0.8
+
+
 def test_classes_of_4_and_of_1500_both_gain(monkeypatch):
     monkeypatch.setattr(metric, "SAMPLE", 1000)
     task, fine = make_task((1500, 200, *(4,) * 40), (64,), (1.1,), levels=(), seen=0)

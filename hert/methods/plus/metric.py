@@ -57,7 +57,7 @@ def learn_metric(
 
     weights = torch.full((len(samples),), 1 / len(samples), device=compute.device)
     if settings.weigh_modalities and len(samples) > 1:
-        weights = modality_weights(samples, fine, coarse[rows])
+        weights = modality_weights(samples, fine, coarse[rows], compute)
 
     maps = [torch.eye(sample.shape[1], device=compute.device) for sample in samples]
 
