@@ -50,7 +50,7 @@ def dense_hert(
     torch.manual_seed(0)
     task = make_task(table)
     features = [torch.tensor(x, device=device) for x in table.features.values()]
-    scale = 2 / max(x.square().mean().sqrt() for x in features)
+    scale = 1 / max(x.square().mean().sqrt() for x in features)
     features = [x * scale for x in features]
     coarse, train, fine = (
         torch.tensor(x, device=device) for x in (task.objects.coarse[:, 0], task.train, task.train_fine)

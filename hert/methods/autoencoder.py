@@ -9,8 +9,6 @@ from torch.nn.functional import mse_loss
 
 from hert.methods.inputs import unit_scale
 
-INPUT_SIZE = 2  # the largest modality's root mean square, about that of a ResNet's pooled features
-
 
 def dense(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, outputs), nn.Tanh())
@@ -19,13 +17,13 @@ def dense(inputs: int, outputs: int) -> nn.Module:
 class MultiModalAutoencoder(nn.Module):
     """Per modality: features -> head -> code -> the head rebuilt. The unified embedding is the mean code.
 
-    One factor scales all modalities, so that their units neither saturate tanh nor vanish beside the biases,
-    while each keeps the share that its backbone gave it.
+    One factor for all modalities brings the largest to a root mean square of 1. Their units then neither
+    saturate tanh nor vanish beside the biases, and each keeps the share that its backbone gave it.
     """
 
     def __init__(self, features: Sequence[Tensor], hidden: int, code: int) -> None:
         super().__init__()
-        self.scale = INPUT_SIZE * min(unit_scale(values) for values in features)
+        self.scale = min(unit_scale(values) for values in features)
         self.heads = nn.ModuleList(dense(values.shape[1], hidden) for values in features)
         self.encoders = nn.ModuleList(dense(hidden, code) for _ in features)
         self.decoders = nn.ModuleList(dense(code, hidden) for _ in features)

@@ -45,7 +45,7 @@ def test_hre_loss_and_vertices(widths, retrace, coarse_loss):
         hre = Hre(features, (2, 3), HreSettings(6, 5, retrace_encoding=retrace, coarse_loss=coarse_loss))
     net, modalities = hre.autoencoder, range(len(widths))
     largest = max(np.sqrt(np.mean(array(x) ** 2)) for x in features)
-    inputs = [2 * array(x) / largest for x in features]
+    inputs = [array(x) / largest for x in features]
 
     losses, vertices = [], []
     for i, labels in enumerate(coarse.tolist()):

@@ -10,7 +10,7 @@ from hert.methods.neighbours import nearest
 
 
 def modality_weights(modalities: Sequence[Tensor], fine: Tensor, coarse: Tensor, compute: Compute) -> Tensor:
-    """Weights in proportion to mistakes^-3, where a mistake is a nearest neighbour of another class.
+    """Weights in proportion to mistakes^-2, where a mistake is a nearest neighbour of another class.
 
     Training objects are judged by their fine class. A backbone that was trained on them looks too good there,
     so the others are judged by their coarse class, and the two counts meet in a geometric mean.
@@ -26,4 +26,4 @@ def modality_weights(modalities: Sequence[Tensor], fine: Tensor, coarse: Tensor,
     if not mistakes:
         mistakes = [torch.zeros_like(closest)]
     counts = torch.stack(mistakes).sum(dim=2) + 2.0  # so that a mistake or two among few decide little
-    return (-3 * counts.log().mean(dim=0)).softmax(dim=0)
+    return (-2 * counts.log().mean(dim=0)).softmax(dim=0)
