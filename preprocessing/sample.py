@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from hert.preprocessing.points import sample_points, to_open3d
-from hert.preprocessing.pose import posed
+from hert.preprocessing.pose import pose
 from hert.preprocessing.reading import read_mesh
 from hert.preprocessing.settings import PreprocessSettings, Up
 from hert.preprocessing.signature import signature
 from hert.preprocessing.views import render_views
+from hert.preprocessing.views.cameras import cameras_for
 from hert.preprocessing.voxels import voxelise
 
 
@@ -24,12 +25,12 @@ def preprocess(
         from hert.preprocessing.premade import read_premade
 
         return read_premade(path, settings.size)
-    mesh, extents = posed(read_mesh(path), up)
-    surface = to_open3d(mesh)
+    posed = pose(read_mesh(path), up)
+    surface = to_open3d(posed.mesh)
     return {
-        "views": render_views(mesh, settings, device),
+        "views": render_views(posed.mesh, settings, device, cameras_for(posed.turns)),
         "points": sample_points(surface, poisson=settings.look == "authors"),
         "voxels": voxelise(surface),
-        "extents": extents.astype(np.float32),
-        "signature": signature(mesh),
+        "extents": posed.extents.astype(np.float32),
+        "signature": signature(posed.mesh),
     }

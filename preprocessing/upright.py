@@ -13,14 +13,18 @@ WAVES = np.pi * np.arange(1, 4)
 WEIGHTS = np.array([3.9, -2.5, 1.4, -10.6, 0.9])
 
 
-def stand_up(surface: Surface, axes: np.ndarray) -> np.ndarray:
-    """A rotation whose rows lie along `axes`: the last points up, the first is the longer of the others."""
+def stances(surface: Surface, axes: np.ndarray) -> np.ndarray:
+    """Six rotations onto `axes`, the likeliest first. Z points up, and X along the longer other axis."""
     points, normals = (values @ axes.T for values in scatter(surface))
-    axis, flipped = divmod(int((cues(points, normals) @ WEIGHTS).argmax()), 2)
-    longer = max({0, 1, 2} - {axis}, key=lambda other: axes[other] @ surface.covariance @ axes[other])
-    up = -axes[axis] if flipped else axes[axis]
-    forward = np.copysign(1, np.mean(points[:, longer] ** 3)) * axes[longer]
-    return np.stack([forward, np.cross(up, forward), up])
+    variances = np.diag(axes @ surface.covariance @ axes.T)
+    forwards = np.copysign(1, (points * points * points).mean(0))[:, None] * axes
+    rotations = []
+    for direction in np.argsort(-cues(points, normals) @ WEIGHTS, kind="stable"):
+        axis, flipped = divmod(direction, 2)
+        up = -axes[axis] if flipped else axes[axis]
+        forward = forwards[np.where(np.arange(3) == axis, -np.inf, variances).argmax()]
+        rotations.append((forward, np.cross(up, forward), up))
+    return np.array(rotations)
 
 
 def scatter(surface: Surface) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 from hert.preprocessing.mesh import Mesh, MeshError
 from hert.preprocessing.settings import PreprocessSettings
 from hert.preprocessing.views.authors import AuthorsStudio
+from hert.preprocessing.views.cameras import RING
 from hert.preprocessing.views.fast import FastStudio
 from hert.preprocessing.views.shading import WHITE
 
@@ -16,9 +17,11 @@ LEAST_COVER = 3e-4  # of the fullest view's pixels
 _fast, _authors = cache(FastStudio), cache(AuthorsStudio)
 
 
-def render_views(mesh: Mesh, settings: PreprocessSettings, device: str = "cpu") -> np.ndarray:
-    """VIEWS x size x size uint8 grey."""
-    views = _fast(device).views(mesh, settings.size)
+def render_views(
+    mesh: Mesh, settings: PreprocessSettings, device: str = "cpu", cameras: np.ndarray = RING
+) -> np.ndarray:
+    """VIEWS x size x size uint8 grey. The authors' scene has a floor, and keeps its own cameras."""
+    views = _fast(device).views(mesh, settings.size, cameras)
     check_views(views)  # on a plain background, so that both looks refuse the same meshes
     if settings.look == "authors":
         return _authors(device, settings.samples).views(mesh, settings.size)

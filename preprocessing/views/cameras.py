@@ -17,3 +17,11 @@ def rotations(azimuths: np.ndarray, elevations: np.ndarray) -> np.ndarray:
 
 
 RING = rotations(np.arange(VIEWS) * 360 / VIEWS, np.array(30.0))
+
+# Which guess at the upright pose each view takes. A wrong guess then spoils only some views.
+GUESSES = np.repeat([0, 0, 0, 1], VIEWS // 4)
+
+
+def cameras_for(turns: np.ndarray) -> np.ndarray:
+    """The ring around a mesh that has one upright pose, or parts of a ring around each of its likeliest."""
+    return RING @ turns[np.minimum(GUESSES, len(turns) - 1)]

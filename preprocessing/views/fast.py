@@ -6,7 +6,6 @@ from mathutils import Matrix
 import numpy as np
 
 from hert.preprocessing.mesh import Mesh
-from hert.preprocessing.views.cameras import RING
 from hert.preprocessing.views.canvas import Canvas
 from hert.preprocessing.views.shading import FRAMES_DEEP, SAMPLE, SUPERSAMPLING, shade
 
@@ -31,10 +30,10 @@ class FastStudio:
         self.canvas = Canvas(device)
         self.shader = self.canvas.run(compile_shader)
 
-    def views(self, mesh: Mesh, size: int) -> np.ndarray:
-        return self.canvas.run(lambda: self.draw(mesh, size))
+    def views(self, mesh: Mesh, size: int, cameras: np.ndarray) -> np.ndarray:
+        return self.canvas.run(lambda: self.draw(mesh, size, cameras))
 
-    def draw(self, mesh: Mesh, size: int) -> np.ndarray:
+    def draw(self, mesh: Mesh, size: int, cameras: np.ndarray) -> np.ndarray:
         vertices = np.ascontiguousarray(mesh.vertices, np.float32)
         buffer = gpu.types.GPUVertBuf(self.shader.format_calc(), len(vertices))
         buffer.attr_fill("position", vertices)
@@ -52,7 +51,7 @@ class FastStudio:
             gpu.state.depth_test_set("LESS")
             gpu.state.depth_mask_set(True)
             self.shader.bind()
-            for rotation in RING:
+            for rotation in cameras:
                 frame.clear(color=(0, 0, 0, 0), depth=1)
                 self.shader.uniform_float("camera", Matrix(framing(vertices, rotation, size)))
                 batch.draw(self.shader)

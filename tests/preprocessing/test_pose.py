@@ -6,9 +6,10 @@ from trimesh.creation import box, cone, cylinder, icosphere
 
 from hert.preprocessing.axes import Surface
 from hert.preprocessing.mesh import Mesh
-from hert.preprocessing.pose import normalise, posed, rotation
+from hert.preprocessing.pose import normalise, pose
 from hert.preprocessing.settings import PreprocessSettings
 from hert.preprocessing.views import render_views
+from hert.preprocessing.views.cameras import RING, cameras_for
 
 LEGS = [box(bounds=[[x, y, 0], [x + 0.1, y + 0.1, 0.7]]) for x in (0, 1.1) for y in (0, 0.7)]
 SHAPES = {
@@ -41,24 +42,23 @@ def test_the_covariance_is_that_of_the_surface_not_of_its_vertices():
     np.testing.assert_allclose(Surface.of(square).covariance, np.diag([3, 3, 0]), atol=1e-12)
 
 
-@pytest.mark.parametrize("name", SHAPES)
+# A near cube is left out: it gets the right axes, but may stand on another of its nearly equal sides.
+@pytest.mark.parametrize("name", [name for name in SHAPES if name != "nearly a cube"])
 def test_a_turned_scaled_and_recut_copy_gives_the_same_views(name):
     def views(mesh):
         return render_views(normalise(mesh, "unknown"), PreprocessSettings(size=48)).astype(int)
 
     shape = SHAPES[name]
     original = views(Mesh(shape.vertices, shape.faces))
-    tolerance = 4 if name == "nearly a cube" else 1  # it may stand on another of its nearly equal sides
     for seed in range(3):
         copy = turned(shape.subdivide(np.arange(seed, len(shape.faces), 2)), seed, 25.4)
-        assert np.linalg.det(rotation(copy, "unknown")) == pytest.approx(1)
         seen = views(copy)  # features are pooled over views, so a quarter turn about Z changes none
-        assert min(np.abs(np.roll(seen, turn, 0) - original).mean() for turn in (0, 3, 6, 9)) < tolerance
+        assert min(np.abs(np.roll(seen, turn, 0) - original).mean() for turn in (0, 3, 6, 9)) < 1
 
 
-@pytest.mark.parametrize("name", ["cube", "bracket", "table"])
+@pytest.mark.parametrize("name", ["cube", "nearly a cube", "bracket", "table"])
 def test_flat_sides_decide_the_box_where_principal_axes_would_not(name):
-    _, extents = posed(turned(SHAPES[name], 1), "unknown")
+    extents = pose(turned(SHAPES[name], 1), "unknown").extents
     np.testing.assert_allclose(extents, sorted(SHAPES[name].extents, reverse=True), atol=1e-9)
 
 
@@ -74,4 +74,20 @@ def test_a_mesh_whose_normals_are_sampled_gets_the_same_box():
         *trimesh.remesh.subdivide_to_size(SHAPES["bracket"].vertices, SHAPES["bracket"].faces, 0.05)
     )
     assert len(fine.faces) > 20_000
-    np.testing.assert_allclose(posed(turned(fine, 3), "unknown")[1], [3, 2, 1], atol=1e-6)
+    np.testing.assert_allclose(pose(turned(fine, 3), "unknown").extents, [3, 2, 1], atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_pose_mirrors_the_mesh(seed):
+    shape = SHAPES["snowman"]
+    posed = pose(turned(shape, seed), "unknown")
+    assert trimesh.Trimesh(posed.mesh.vertices, shape.faces).volume > 0
+    np.testing.assert_allclose(np.linalg.det(posed.turns), 1)
+
+
+def test_cameras_circle_two_guesses_at_up_unless_it_is_known():
+    bracket = turned(SHAPES["bracket"], 0)
+    np.testing.assert_array_equal(cameras_for(pose(bracket, "y").turns), RING)
+    ups = np.einsum("nij,ni->nj", cameras_for(pose(bracket, "unknown").turns), RING[:, :, 2]).round(6)
+    assert (ups[:9] == [0, 0, 1]).all()
+    assert len(np.unique(ups[1::3] + 0.0, axis=0)) == 2
