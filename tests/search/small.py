@@ -38,6 +38,7 @@ def save_model(folder, seed=0, width=32):
     for name in [*(f"{layer}.{gain}" for gain in gains), "layernorm.weight"]:
         weights[name] = np.ones(width, np.float32)
     config = {"architectures": ["Dinov2Model"], "patch_size": 14, "image_size": 56, "layer_norm_eps": 1e-6}
+    config |= {"use_swiglu_ffn": False, "hidden_act": "gelu", "qkv_bias": True, "num_channels": 3}
     folder.mkdir(exist_ok=True)
     save_file(weights, folder / "model.safetensors")
     (folder / "config.json").write_text(
