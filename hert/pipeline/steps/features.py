@@ -1,11 +1,13 @@
 """Shards -> trained backbones -> features files."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from hert.backbones.table import BACKBONES
 from hert.datasets.catalog import read_entries
+from hert.parallel import ordered_map
 from hert.pipeline import stages
 from hert.pipeline.jobs import feature_sets
 from hert.pipeline.steps.step import Step
@@ -42,7 +44,8 @@ def embed_shapes(step: Step) -> str:
         from hert.backbones.embedding import embed, load_backbone
 
         model = load_backbone(job.name, settings, weights, step.compute)
-        shapes = step.shapes.each(BACKBONES[job.name].modality, ids)
+        readers = 1 if step.compute.device.type == "cpu" else step.threads  # one alone would starve a GPU
+        shapes = ordered_map(partial(step.shapes.row, BACKBONES[job.name].modality), ids, readers)
         return ({"features": vector} for vector in embed(model, shapes, step.compute))
 
     files = [step.digests.of(path) for path in (weights, *job.sources.values()) if path]
