@@ -13,7 +13,7 @@ def feature_tensors(objects: Objects, compute: Compute) -> dict[str, Tensor]:
     """The features on the device, checked. On the CPU they share memory with the arrays."""
     tensors = {}
     for name, values in objects.features.items():
-        tensors[name] = torch.from_numpy(np.require(values, np.float32, "CW")).to(compute.device)
+        tensors[name] = torch.from_numpy(np.require(values, np.float32, ["C", "W"])).to(compute.device)
         broken = ~torch.linalg.vector_norm(tensors[name], dim=1).isfinite()
         if broken.any():
             raise HertError(

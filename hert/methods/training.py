@@ -58,7 +58,7 @@ def descend(
     of the whole batch. A loss that couples rows, as batch norm does, needs a single piece.
     `replay` promises that `loss` is nothing but the same torch calls every time.
     """
-    parameters = list(model.parameters())
+    parameters: list[Tensor] = list(model.parameters())
     velocities = [torch.zeros_like(parameter) for parameter in parameters]
     count = sum(rows.stop - rows.start for rows in pieces)
     device = compute.device.type

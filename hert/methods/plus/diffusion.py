@@ -39,7 +39,7 @@ def believed_labels(given: Tensor, votes: Tensor, classes: list[int], settings: 
 
 
 def links(index: Tensor, weights: Tensor) -> Sparse:
-    """H + H' for the weighted incidence H: a vertex hears its own hyperedge and the owners of those it is in."""
+    """H + H', for the weighted incidence H: a vertex hears its hyperedge and the owners of its others."""
     own = torch.arange(len(index), device=index.device).repeat_interleave(index.shape[1])
     others = index.flatten()
     return Sparse(torch.cat([own, others]), torch.cat([others, own]), len(index), weights.flatten().repeat(2))
