@@ -26,7 +26,7 @@ class Surface:
         areas = np.sqrt(np.einsum("ij,ij->i", normals, normals))
         shares = areas / areas.sum()
         corners -= (shares @ corners).mean(0)
-        covariance = sum((points.T * shares) @ points for points in (*corners, corners.sum(0))) / 12
+        covariance = np.sum([(p.T * shares) @ p for p in (*corners, corners.sum(0))], 0) / 12
         return cls(corners, normals / np.maximum(areas, np.finfo(float).tiny)[:, None], shares, covariance)
 
 
@@ -68,7 +68,7 @@ def flat_sides(normals: np.ndarray, shares: np.ndarray, count: int) -> list[np.n
     seeds = normals[np.unique(draw(shares, SEEDS))]
     witnesses = normals[draw(shares, 4 * SEEDS)]
     votes = (np.abs(seeds @ witnesses.T) > PARALLEL).sum(1)
-    sides = []
+    sides: list[np.ndarray] = []
     while len(sides) < count and votes.any():
         seed = seeds[votes.argmax()]
         cosines = normals @ seed
