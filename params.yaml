@@ -65,6 +65,7 @@ backbones:
   foundation:
     model: facebook/dinov2-small
     views: 4
+    size: 224
     background: merge
 methods:
   hert:
@@ -88,7 +89,14 @@ methods:
       coherent_edges: true
       structure: hypergraph
   hert_plus:
-    neighbours: 20
+    width: 128
+    weigh_modalities: true
+    seen_classes: true
+    self_training: true
+    coarse_weight: 0.8
+    coarse_doubt: 0.05
+    neighbourhood: 3.0
+    diffusion: 0.88
   sdml:
     coarse_code: 128
     coarse_epochs: 50

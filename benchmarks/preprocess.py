@@ -14,9 +14,9 @@ import trimesh
 from PIL import Image
 
 from benchmarks.measure import Row, seconds
+from hert.preprocessing.quiet import silenced
 from hert.preprocessing.sample import preprocess
 from hert.preprocessing.settings import PreprocessSettings
-from hert.preprocessing.views.blender import silenced
 
 STEP = "mesh to views, points and voxels"
 

@@ -9,13 +9,16 @@ from pathlib import Path
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """Blender and Open CASCADE report to the process's standard output, below Python."""
+    """Blender and Open CASCADE write to the process's own output streams, below Python."""
     sys.stdout.flush()
-    saved = os.dup(1)
-    with Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
+    sys.stderr.flush()
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
     try:
+        with Path(os.devnull).open("w") as nowhere:
+            for stream in saved:
+                os.dup2(nowhere.fileno(), stream)
         yield
     finally:
-        os.dup2(saved, 1)
-        os.close(saved)
+        for stream, copy in saved.items():
+            os.dup2(copy, stream)
+            os.close(copy)

@@ -4,6 +4,8 @@ set -eu
 
 # bpy and Open3D link these, although neither opens a window.
 packages="git libegl1 libgl1 libgomp1 libsm6 libudev1 libusb-1.0-0 libx11-6 libxfixes3 libxi6 libxkbcommon0 libxrender1"
+# Mesa, which draws the views where there is no GPU.
+packages="$packages libegl-mesa0 libgl1-mesa-dri"
 
 if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu. Make sure that it has the likes of: $packages" >&2

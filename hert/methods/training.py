@@ -79,7 +79,7 @@ def descend(
 
     losses = [step(rate) for rate in progress(rates, label, len(rates))]
     history = torch.stack(losses).tolist() if losses else []
-    _refuse_divergence(history, label)
+    refuse_divergence(history, label)
     return history
 
 
@@ -87,7 +87,7 @@ def cosine_rates(first: float, epochs: int, last: float = 1e-5) -> list[float]:
     return [last + (first - last) * (1 + math.cos(math.pi * epoch / epochs)) / 2 for epoch in range(epochs)]
 
 
-def _refuse_divergence(losses: list[float], label: str) -> None:
+def refuse_divergence(losses: list[float], label: str) -> None:
     """tanh and softmax keep a runaway loss finite, so a loss that has doubled counts too."""
     if losses and not (all(map(math.isfinite, losses)) and losses[-1] <= 2 * losses[0]):
         raise HertError(

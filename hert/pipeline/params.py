@@ -78,7 +78,7 @@ def resolve(params: Mapping[str, Any]) -> dict[str, Dataset]:
     if not isinstance(listed, dict) or not listed:
         raise HertError("datasets: should list at least one data set, as `name: {path: folder}`")
     # A section whose keys have all been deleted reads as null.
-    common = {key: {} if value is None else value for key, value in params.items() if key != "datasets"}
+    common: dict = {key: {} if value is None else value for key, value in params.items() if key != "datasets"}
     validate(Sections, common)  # first, so that a fault here is not blamed on a data set
     return {name: _resolve_one(name, common, own) for name, own in listed.items()}
 
@@ -113,4 +113,4 @@ def _resolve_one(name: object, common: Mapping[str, Any], own: object) -> Datase
         hert=replace(methods.hert, k=methods.hert.k or preset.k),
         hgm2r=replace(methods.hgm2r, k=methods.hgm2r.k or preset.k),
     )
-    return replace(dataset, up=own.get("up", preset.up), methods=methods)
+    return replace(dataset, up=dataset.up if "up" in own else preset.up, methods=methods)

@@ -4,8 +4,8 @@ It finds damage before the HDF5 library, which can crash on it, opens the file.
 """
 
 import hashlib
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO
 
 SEAL_BYTES = 512  # the smallest user block
 
@@ -22,7 +22,7 @@ def intact(path: Path) -> bool:
         return file.read(SEAL_BYTES) == _checksum(file)
 
 
-def _checksum(file: IO[bytes]) -> bytes:
+def _checksum(file: BufferedIOBase) -> bytes:
     file.seek(SEAL_BYTES)
-    digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    digest = hashlib.file_digest(file, "sha256").hexdigest()
     return f"sha256 {digest}\n".encode().ljust(SEAL_BYTES, b"\0")

@@ -10,7 +10,8 @@ from mathutils import Matrix
 from PIL import Image
 
 from hert.preprocessing.mesh import Mesh
-from hert.preprocessing.views.blender import add, new_scene, render, silenced
+from hert.preprocessing.quiet import silenced
+from hert.preprocessing.views.blender import add, new_scene, render
 from hert.preprocessing.views.cameras import RING
 
 DISTANCE = 3.6

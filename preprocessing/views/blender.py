@@ -1,12 +1,8 @@
 """What both looks ask of Blender: a scene that lasts, and a render that says nothing."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-
 import bpy
+
+from hert.preprocessing.quiet import silenced
 
 
 def new_scene(name: str, engine: str) -> bpy.types.Scene:
@@ -27,20 +23,3 @@ def add(scene: bpy.types.Scene, data: bpy.types.ID) -> bpy.types.Object:
 def render(scene: bpy.types.Scene, save: bool = False) -> None:
     with silenced():
         bpy.ops.render.render(write_still=save, scene=scene.name)
-
-
-@contextmanager
-def silenced() -> Iterator[None]:
-    """Blender writes its progress to the process's own output streams, below Python."""
-    sys.stdout.flush()
-    sys.stderr.flush()
-    saved = {stream: os.dup(stream) for stream in (1, 2)}
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            for stream in saved:
-                os.dup2(nowhere.fileno(), stream)
-        yield
-    finally:
-        for stream, copy in saved.items():
-            os.dup2(copy, stream)
-            os.close(copy)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from hert.backbones.optimisers import Optimiser, shuffled_batches
-from hert.methods.training import _refuse_divergence
+from hert.methods.training import refuse_divergence
 from hert.progress import progress
 
 
@@ -29,5 +29,5 @@ def minimise(
                 optimiser.step()
             totals[epoch] += value.detach() * len(rows)
     history = (totals / count).tolist()
-    _refuse_divergence(history, label)
+    refuse_divergence(history, label)
     return history
