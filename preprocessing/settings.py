@@ -7,6 +7,7 @@ Up = Literal["y", "z", "unknown"]
 Look = Literal["fast", "authors"]
 
 VIEWS = 12
+THUMBNAIL_VIEW = 1  # an oblique view shows more of most shapes than the front does
 POINTS = 1024
 VOXELS = 32
 

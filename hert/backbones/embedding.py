@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -52,13 +52,14 @@ def _embed_in_batches(
     uploads = torch.cuda.Stream(device)
 
     def upload() -> Tensor | None:
-        if not (arrays := list(islice(rows, GPU_BATCH))):
+        if (first := next(rows, None)) is None:
             return None
-        dtype = torch.tensor(arrays[0][:0]).dtype
-        pinned = torch.empty(len(arrays), *arrays[0].shape, dtype=dtype, pin_memory=True)
-        np.stack(arrays, out=pinned.numpy())
+        pinned = torch.empty(GPU_BATCH, *first.shape, dtype=torch.tensor(first[:0]).dtype, pin_memory=True)
+        staging = pinned.numpy()
+        for place, row in enumerate(chain([first], islice(rows, GPU_BATCH - 1))):
+            staging[place] = row  # as each comes, so that the threads that read them never wait
         with torch.cuda.stream(uploads):
-            return pinned.to(device)
+            return pinned[: place + 1].to(device)
 
     computing = torch.cuda.current_stream(device)
     last, last_done = torch.empty(0), computing.record_event()

@@ -71,12 +71,17 @@ class Dino(nn.Module):
         places = filled.flatten().nonzero()[:, 0]
         rows = (filled.flatten().cumsum(0) - 1).view_as(filled)
         bias = torch.zeros_like(filled, dtype=counts.dtype).masked_scatter(filled, counts[live]).log()
-        x, blocks = tokens[live], cast(list[Block], list(self.blocks))
-        for block in blocks[:-1]:
-            x = block.finish(x, F.embedding(places, block.attend(x, rows, bias).flatten(0, 1)))
-        # Of the last layer only the class tokens are wanted.
-        x = blocks[-1].finish(x[rows[:, 0]], blocks[-1].attend(x, rows, bias)[:, 0])
-        return F.layer_norm(x, x.shape[1:], self.gain, self.shift, self.epsilon)
+        # Half precision throughout on a GPU. Autocast would widen and narrow the tokens at every norm.
+        dtype = torch.float16 if images.is_cuda else torch.float32
+        x, bias, blocks = tokens[live].to(dtype), bias.to(dtype), cast(list[Block], list(self.blocks))
+        if blocks[0].qkv.weight.dtype != dtype:
+            self.blocks.to(dtype)
+        with torch.autocast("cuda", enabled=False):
+            for block in blocks[:-1]:
+                x = block.finish(x, F.embedding(places, block.attend(x, rows, bias).flatten(0, 1)))
+            # Of the last layer only the class tokens are wanted.
+            x = blocks[-1].finish(x[rows[:, 0]], blocks[-1].attend(x, rows, bias)[:, 0])
+        return F.layer_norm(x.float(), x.shape[1:], self.gain, self.shift, self.epsilon)
 
     def tokenise(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The class token, the patches and the regions, and how many patches each of them stands for."""

@@ -59,7 +59,7 @@ def fit(
 ) -> None:
     """Fit one method on a features file, and score it."""
     os.environ.update(ONE_THREAD)  # before NumPy loads; --threads is spent by `Compute`
-    from hert.evaluation.overrides import method_settings
+    from hert.cli.assignments import method_settings
 
     settings = method_settings(method, assignments)  # a typing error is reported before torch loads
 

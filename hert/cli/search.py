@@ -52,12 +52,12 @@ def index(
 
     Run again, it handles only what has changed, and keeps the settings that you do not give anew.
     """
-    from hert.evaluation.overrides import _nested
+    from hert.cli.assignments import nested
     from hert.search.index import cores
     from hert.search.listing import list_changes
     from hert.search.update import chosen, update_index
 
-    changes = update_index(folder, out, chosen(up, unit, model, _nested(assignments)), cores(threads))
+    changes = update_index(folder, out, chosen(up, unit, model, nested(assignments)), cores(threads))
     click.echo(list_changes(changes))
 
 

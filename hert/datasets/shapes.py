@@ -49,7 +49,7 @@ class ShapeDataset(Dataset[dict[str, Any]]):
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         labels, rows = self._labels[index], self._rows()
-        return labels | {name: torch.from_numpy(rows.row(name, labels["id"])) for name in self._arrays}
+        return labels | {name: torch.tensor(rows.row(name, labels["id"])) for name in self._arrays}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_opened": {}}

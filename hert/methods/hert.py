@@ -71,7 +71,7 @@ def _train_hre(task: Task, run: Run) -> tuple[Hre, list[float]]:
         return hre.loss([values[rows] for values in features], coarse[rows])
 
     rates = cosine_rates(settings.learning_rate, settings.epochs)
-    return hre, descend(hre, loss, chunks(len(coarse), compute), rates, compute, "HRE")
+    return hre, descend(hre, loss, chunks(len(coarse), compute), rates, compute, "HRE", replay=True)
 
 
 def _vertices(hre: Hre, objects: Objects, task: Task, run: Run) -> Tensor:
@@ -96,7 +96,7 @@ def _train_set(smoothed: Tensor, task: Task, run: Run) -> tuple[Tuning, list[flo
         return tuning.loss(inputs[rows], fine[rows])
 
     rates = [settings.learning_rate] * settings.epochs
-    return tuning, descend(tuning, loss, chunks(len(fine), compute), rates, compute, "SET")
+    return tuning, descend(tuning, loss, chunks(len(fine), compute), rates, compute, "SET", replay=True)
 
 
 def _once(run: Run, key: Hashable, work: Callable[[], T]) -> T:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -49,11 +50,13 @@ def descend(
     rates: list[float],
     compute: Compute,
     label: str,
+    replay: bool = False,
 ) -> list[float]:
     """One step of SGD with momentum for each learning rate. Returns the loss before each step.
 
     `loss(rows)` is a mean over those rows. Weighted by the pieces' sizes, their gradients add up to that
     of the whole batch. A loss that couples rows, as batch norm does, needs a single piece.
+    `replay` promises that `loss` is nothing but the same torch calls every time.
     """
     parameters: list[Tensor] = list(model.parameters())
     velocities = [torch.zeros_like(parameter) for parameter in parameters]
@@ -68,16 +71,19 @@ def descend(
 
     # torch.optim would do, but its first use imports the compiler, which takes longer than a small fit.
     @torch.no_grad()
-    def step(rate: float) -> Tensor:
+    def step(rate: Tensor) -> Tensor:
         total = torch.zeros((), device=compute.device)
         torch._foreach_mul_(velocities, MOMENTUM)
         torch._foreach_add_(velocities, parameters, alpha=WEIGHT_DECAY)
         for result in compute.map(gradients, pieces):
             torch._foreach_add_([total, *velocities], result)
-        torch._foreach_add_(parameters, velocities, alpha=-rate)
+        for parameter, velocity in zip(parameters, velocities, strict=True):
+            parameter.addcmul_(velocity, rate, value=-1)
         return total
 
-    losses = [step(rate) for rate in progress(rates, label, len(rates))]
+    schedule = torch.tensor(rates, device=compute.device)
+    recorded = replay and device == "cuda" and len(pieces) == 1 and len(rates) > 1
+    losses = list(progress(_replayed(step, schedule) if recorded else map(step, schedule), label, len(rates)))
     history = torch.stack(losses).tolist() if losses else []
     refuse_divergence(history, label)
     return history
@@ -85,6 +91,30 @@ def descend(
 
 def cosine_rates(first: float, epochs: int, last: float = 1e-5) -> list[float]:
     return [last + (first - last) * (1 + math.cos(math.pi * epoch / epochs)) / 2 for epoch in range(epochs)]
+
+
+def _replayed(step: Callable[[Tensor], Tensor], rates: Tensor) -> Iterator[Tensor]:
+    """The steps as replays of a CUDA graph. Launching its kernels one by one takes longer than they run."""
+    graph, rate = torch.cuda.CUDAGraph(), rates[0].clone()
+    main, side = torch.cuda.current_stream(rates.device), _recording_stream(rates.device)
+    side.wait_stream(main)
+    with torch.cuda.stream(side):
+        first = step(rate)  # libraries must set themselves up before the recording
+        graph.capture_begin()
+        loss = step(rate)
+        graph.capture_end()
+    main.wait_stream(side)
+    yield first
+    for later in rates[1:]:
+        rate.copy_(later)
+        graph.replay()
+        yield loss.clone()
+
+
+@cache
+def _recording_stream(device: torch.device) -> torch.cuda.Stream:
+    """One for all fits, since torch keeps memory for every stream that it has used."""
+    return torch.cuda.Stream(device)
 
 
 def refuse_divergence(losses: list[float], label: str) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from hert.datasets.catalog import SPLITS, Entry
 from hert.datasets.split import by_class
 from hert.datasets.twins import find_twins
+from hert.preprocessing.settings import THUMBNAIL_VIEW
 from hert.report.card_pictures import draw_points, draw_voxels
 from hert.report.html import image_uri, render
 from hert.storage.atomic import write_text
@@ -128,7 +129,7 @@ def _sheet(members: list[Entry], most: int, shapes: Rows | None) -> dict[str, ob
         "roles": {group[0].split: len(group) for group in by_role if group},
         "coarse": [name for name, _ in Counter(entry.coarse for entry in members).most_common(4)],
         "shown": [
-            (entry, shapes and image_uri(shapes.row("views", entry.path)[1], THUMBNAIL_PIXELS))
+            (entry, shapes and image_uri(shapes.row("views", entry.path)[THUMBNAIL_VIEW], THUMBNAIL_PIXELS))
             for group in by_role
             for entry in group
             if entry in chosen

@@ -6,13 +6,14 @@ import numpy as np
 
 from hert.evaluation.scoring import score
 from hert.evaluation.similarity import Targets
+from hert.preprocessing.settings import THUMBNAIL_VIEW
 from hert.report.html import image_uri
 from hert.report.layout import AT_HEADLINE
 from hert.storage.features import FeatureTable
 from hert.storage.rows import Rows
 
 QUERIES_SHOWN, RESULTS_SHOWN = 3, 8
-THUMBNAIL_VIEW, THUMBNAIL_PIXELS = 1, 128  # an oblique view shows more of most shapes than the front does
+THUMBNAIL_PIXELS = 128
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import numpy as np
 from hert.backbones.table import BACKBONES
 from hert.errors import HertError
 from hert.pipeline.workers import Failure, Workers
+from hert.preprocessing.settings import THUMBNAIL_VIEW
 from hert.search.recipe import Recipe, hash_weights
 from hert.storage.shards import Row
 
 BACKBONE = "foundation"
-THUMBNAIL_VIEW = 1  # an oblique view shows more of most shapes than the front does
 _UNKNOWN = np.full(1, np.nan, np.float32)  # objects that come without a mesh have no size or signature
 
 

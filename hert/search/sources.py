@@ -3,7 +3,6 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -56,12 +55,7 @@ def from_folder(folder: Path, recipe: Recipe, digests: Digests, threads: int) ->
     if not files:
         raise HertError(f"{folder} holds no mesh file ({', '.join(MESH_SUFFIXES)})")
 
-    def content_of(file: Path) -> str | None:
-        with suppress(OSError):  # the reader will name the cause
-            return digests.of(file)
-        return None
-
-    contents = dict(zip(files, ordered_map(content_of, files.values(), threads), strict=True))
+    contents = dict(zip(files, ordered_map(digests.of, files.values(), threads), strict=True))
     digests.save()
 
     def make(paths: list[str]) -> Iterator[Row | str]:

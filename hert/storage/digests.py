@@ -36,7 +36,7 @@ class Digests:
             if stat.S_ISDIR(status.st_mode):
                 return digest_of({name: self.of(f"{path}/{name}") for name in walk_files(Path(path))})
             return self._of_file(str(path), status) if stat.S_ISREG(status.st_mode) else None
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
+        except OSError:
             return None
 
     def _of_file(self, path: str, status: os.stat_result) -> str:

@@ -5,6 +5,7 @@ arrays/<name>      N x ..., each row one zlib chunk, so that rows are copied wit
 rejected/id, cause the objects that gave no row
 """
 
+import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -30,7 +31,9 @@ class Packed:
         return cls(zlib.compress(array.tobytes(), 1), array.shape, array.dtype)
 
     def unpack(self) -> np.ndarray:
-        return np.frombuffer(bytearray(zlib.decompress(self.data)), self.dtype).reshape(self.shape)
+        """Read-only. Given the exact size, zlib copies nothing, and other threads run all the while."""
+        size = math.prod(self.shape) * self.dtype.itemsize
+        return np.frombuffer(zlib.decompress(self.data, bufsize=size), self.dtype).reshape(self.shape)
 
 
 class Shard:

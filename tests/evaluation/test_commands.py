@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
+from hert.cli.assignments import method_settings
 from hert.compute import Compute
 from hert.evaluation.fitting import fit_family
 from hert.evaluation.names import METRICS
-from hert.evaluation.overrides import method_settings
 from hert.evaluation.results import evaluate
 from hert.evaluation.scoring import score
 from hert.evaluation.settings import BenchmarkSettings

@@ -1,4 +1,4 @@
-"""A method's settings from KEY=VALUE arguments."""
+"""Settings from `--set KEY=VALUE` options."""
 
 import json
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from hert.methods.table import METHODS, describe
 
 def method_settings(name: str, assignments: Sequence[str]) -> Any:
     """What `Run.settings` holds for this method. Keys are dotted paths within its own section."""
-    values = _nested(assignments)
+    values = nested(assignments)
     section = describe(name).section
     if section is None:
         if values and name in METHODS:
@@ -26,14 +26,14 @@ def method_settings(name: str, assignments: Sequence[str]) -> Any:
     return validate(type(defaults), values)
 
 
-def _nested(assignments: Sequence[str]) -> dict[str, Any]:
-    nested: dict[str, Any] = {}
+def nested(assignments: Sequence[str]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not (key and equals):
             raise HertError(f"'{assignment}' is not of the form KEY=VALUE")
         *parents, last = key.split(".")
-        level = nested
+        level = values
         for parent in parents:
             level = level.setdefault(parent, {})
             if not isinstance(level, dict):
@@ -41,4 +41,4 @@ def _nested(assignments: Sequence[str]) -> dict[str, Any]:
         level[last] = text
         with suppress(ValueError):  # anything that is not JSON is a string
             level[last] = json.loads(text.lower() if text in ("True", "False") else text)
-    return nested
+    return values
