@@ -65,7 +65,7 @@ def from_folder(folder: Path, recipe: Recipe, digests: Digests, threads: int) ->
             )
             for path, row in zip(paths, rows, strict=True):
                 yield (
-                    row if content_of(files[path]) == contents[path] else "changed while it was being indexed"
+                    row if digests.of(files[path]) == contents[path] else "changed while it was being indexed"
                 )
 
     coarse, notes = {path: posixpath.dirname(path) for path in files}, []

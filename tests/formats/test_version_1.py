@@ -1,0 +1,82 @@
+"""What format version 1 stored still opens whole. The files in v1/ are never made again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import h5py
+import pytest
+import torch
+
+import hert
+from hert.backbones.embedding import load_backbone
+from hert.backbones.settings import BackboneSettings
+from hert.backbones.weights import write_weights
+from hert.compute import Compute
+from hert.evaluation.comparison import read_comparisons
+from hert.evaluation.results import evaluate
+from hert.pipeline.jobs import plan
+from hert.pipeline.params import read_params, resolve
+from hert.pipeline.receipts import recipe
+from hert.storage.digests import Digests
+from hert.storage.features import read_features
+from hert.storage.seal import intact, seal
+
+V1 = Path(__file__).parent / "v1"
+BUILT, RESULTS = V1 / "workspace/data/demo", V1 / "workspace/results/demo"
+
+
+def test_shards_and_catalog():
+    assert intact(BUILT / "shapes/00.h5")
+    shapes = hert.ShapeDataset(BUILT)
+    assert [item["id"] for item in shapes] == list(read_features(BUILT / "features/foundation.h5").id)
+    sizes = [shapes[11][name].shape for name in ("views", "points", "voxels")]
+    assert sizes == [(12, 32, 32), (1024, 3), (32, 32, 32)]
+
+
+def test_features_and_embeddings_give_the_stored_scores(tmp_path):
+    evaluate(
+        {"foundation": (BUILT / "features/foundation.h5", sorted(BUILT.glob("embeddings/*.h5")))}, tmp_path
+    )
+    now, then = (
+        json.loads((folder / "metrics.json").read_text())["foundation"] for folder in (tmp_path, RESULTS)
+    )
+    assert now == {method: pytest.approx(scores) for method, scores in then.items()}
+    assert set(read_comparisons(RESULTS / "scores.h5")[0].results) == set(then)
+
+
+def test_params_and_receipts(monkeypatch, tmp_path):
+    monkeypatch.chdir(V1 / "workspace")
+    digests = Digests(tmp_path / "hashes.json")
+    jobs = [job for job in plan(resolve(read_params())) if job.receipt.exists()]
+    assert len(jobs) == len(list(Path().rglob(".receipts/*.json"))) > 0
+    for job in jobs:
+        receipt = json.loads(job.receipt.read_text())
+        assert receipt["inputs"] == recipe(job, digests)["inputs"]
+        assert receipt["outputs"] == {str(path): digests.of(path) for path in job.outputs}
+
+
+@pytest.mark.parametrize("name", ["pointnet", "shapenets"])
+def test_weights(name, tmp_path):
+    """Real weights take megabytes, so their names and shapes stand in for them."""
+    shapes = json.loads((V1 / "weight-shapes.json").read_text())[name]
+    write_weights(tmp_path / "weights", {key: torch.ones(shape) for key, shape in shapes.items()})
+    model = load_backbone(name, BackboneSettings(), tmp_path / "weights", Compute.choose("cpu"))
+    assert all((parameter == 1).all() for parameter in model.parameters())
+
+
+def test_index():
+    with hert.open_index(V1 / "index") as index:
+        assert list(index.paths) == list(read_features(BUILT / "features/foundation.h5").id)
+        assert len(index.embeddings) == 12
+        assert index.thumbnail(index.paths[0]).shape == (32, 32)
+        assert len(index.search(index.query_of(index.paths[0]), k=3)) == 3
+
+
+def test_a_newer_index_is_refused_by_name(tmp_path):
+    file = Path(shutil.copytree(V1 / "index", tmp_path / "index"), "hert-index.h5")
+    with h5py.File(file, "r+") as index:
+        index.attrs["format_version"] = 2
+    seal(file)
+    with pytest.raises(hert.HertError, match=r"hert-index\.h5 has format version 2"):
+        hert.open_index(file.parent)
