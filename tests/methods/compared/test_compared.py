@@ -110,11 +110,11 @@ def test_one_modality_and_missing_coarse_labels(name, levels, unknown):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_units_of_a_modality_do_not_matter(name):
+def test_the_units_of_the_features_do_not_matter(name):
     task = clusters()
-    scaled = Objects(
-        task.objects.features | {"m12": 1024 * task.objects.features["m12"]}, task.objects.coarse
-    )
+    features = task.objects.features
+    changed = features if name.startswith("hgm2r") else ["m12"]  # it keeps their relative sizes, as HERT does
+    scaled = Objects(features | {m: 1024 * features[m] for m in changed}, task.objects.coarse)
     np.testing.assert_allclose(
         fit(name, replace(task, objects=scaled)).embedding, fit(name, task).embedding, atol=1e-4
     )

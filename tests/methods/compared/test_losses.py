@@ -157,7 +157,7 @@ def test_c2ae_pairs_an_object_with_any_of_another_class():
 def test_hgm2r_autoencoder(batch):
     model, total = MultiModalAutoencoder(batch.features, 10, 8), 0
     for i in OBJECTS:
-        heads = [model.heads[m](batch.features[m][i] * model.scales[m]) for m in MODALITIES]
+        heads = [model.heads[m](batch.features[m][i] * model.scale) for m in MODALITIES]
         codes = [model.encoders[m](heads[m]) for m in MODALITIES]
         total += 0.6 * sum(mse(a, b) for a, b in combinations(codes, 2)) / 3
         for m in MODALITIES:
