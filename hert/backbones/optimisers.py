@@ -18,6 +18,10 @@ class Optimiser(ABC):
         self.parameters, self.rate = list(parameters), rate
         self.momenta = [torch.zeros_like(parameter) for parameter in self.parameters]
 
+    def state(self) -> list[Tensor]:
+        """All that a step changes."""
+        return [*self.parameters, *self.momenta]
+
     def take_gradients(self) -> list[Tensor]:
         gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters]
         for parameter in self.parameters:
@@ -58,6 +62,9 @@ class Adam(Optimiser):
         self.momentum = momentum
         self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.steps = [parameter.new_zeros(()) for parameter in self.parameters]
+
+    def state(self) -> list[Tensor]:
+        return [*super().state(), *self.squares, *self.steps]
 
     @torch.no_grad()
     def step(self) -> None:

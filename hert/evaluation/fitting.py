@@ -50,8 +50,10 @@ def fit_family(
         table = read_features(features)  # afresh, since a user's method may change its arrays in place
         task = make_task(table, hold_out)
         shared: dict[Any, Any] = {}
+        unfinished = checkpoints / f"{HELD_OUT if hold_out else STANDARD}-{seed}"
         for name, paths in wanted.items():
-            fitted = _fit(name, task, Run(seed, _section(name, settings, benchmark), compute, shared))
+            run = Run(seed, _section(name, settings, benchmark), compute, shared, unfinished)
+            fitted = _fit(name, task, run)
             for protocol, path in paths.items():
                 write_fit(path, _embedding(name, fitted, table, protocol, hold_out), fitted.losses, table.id)
 

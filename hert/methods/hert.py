@@ -71,7 +71,8 @@ def _train_hre(task: Task, run: Run) -> tuple[Hre, list[float]]:
         return hre.loss([values[rows] for values in features], coarse[rows])
 
     rates = cosine_rates(settings.learning_rate, settings.epochs)
-    return hre, descend(hre, loss, chunks(len(coarse), compute), rates, compute, "HRE", replay=True)
+    pieces, checkpoint = chunks(len(coarse), compute), run.checkpoint(settings)
+    return hre, descend(hre, loss, pieces, rates, compute, "HRE", replay=True, checkpoint=checkpoint)
 
 
 def _vertices(hre: Hre, objects: Objects, task: Task, run: Run) -> Tensor:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hert.compute import Compute
+from hert.storage.digests import digest_of
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class Run:
     compute: Compute
     # Methods of one family, fitted on the same task with the same seed, leave common work here.
     shared: dict[Hashable, Any] = field(default_factory=dict)
+    checkpoints: Path | None = None  # a folder of this family's, task's and seed's that outlives a kill
+
+    def checkpoint(self, stage: object) -> Path | None:
+        """The file for one stage of training. Its name or its settings tell it from the family's others."""
+        return self.checkpoints and self.checkpoints / f"{digest_of(repr(stage))[:16]}.safetensors"
 
 
 @dataclass(frozen=True)

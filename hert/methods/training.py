@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
 from hert.compute import Compute
 from hert.errors import HertError
-from hert.progress import progress
+from hert.methods.checkpoints import resumable
 
 CHUNK_ROWS = {"cpu": 512, "cuda": 16384}
 MOMENTUM = 0.9
@@ -51,6 +52,7 @@ def descend(
     compute: Compute,
     label: str,
     replay: bool = False,
+    checkpoint: Path | None = None,
 ) -> list[float]:
     """One step of SGD with momentum for each learning rate. Returns the loss before each step.
 
@@ -82,9 +84,11 @@ def descend(
         return total
 
     schedule = torch.tensor(rates, device=compute.device)
-    recorded = replay and device == "cuda" and len(pieces) == 1 and len(rates) > 1
-    losses = list(progress(_replayed(step, schedule) if recorded else map(step, schedule), label, len(rates)))
-    history = torch.stack(losses).tolist() if losses else []
+    losses = torch.zeros_like(schedule)
+    take_step = _replayed(step, compute.device) if replay and device == "cuda" and len(pieces) == 1 else step
+    for epoch in resumable(len(rates), [*parameters, *velocities, losses], checkpoint, label):
+        losses[epoch] = take_step(schedule[epoch])
+    history = losses.tolist()
     refuse_divergence(history, label)
     return history
 
@@ -93,22 +97,28 @@ def cosine_rates(first: float, epochs: int, last: float = 1e-5) -> list[float]:
     return [last + (first - last) * (1 + math.cos(math.pi * epoch / epochs)) / 2 for epoch in range(epochs)]
 
 
-def _replayed(step: Callable[[Tensor], Tensor], rates: Tensor) -> Iterator[Tensor]:
-    """The steps as replays of a CUDA graph. Launching its kernels one by one takes longer than they run."""
-    graph, rate = torch.cuda.CUDAGraph(), rates[0].clone()
-    main, side = torch.cuda.current_stream(rates.device), _recording_stream(rates.device)
-    side.wait_stream(main)
-    with torch.cuda.stream(side):
-        first = step(rate)  # libraries must set themselves up before the recording
-        graph.capture_begin()
-        loss = step(rate)
-        graph.capture_end()
-    main.wait_stream(side)
-    yield first
-    for later in rates[1:]:
-        rate.copy_(later)
-        graph.replay()
-        yield loss.clone()
+def _replayed(step: Callable[[Tensor], Tensor], device: torch.device) -> Callable[[Tensor], Tensor]:
+    """`step` as a CUDA graph, recorded at its first call. Its kernels take longer to launch than to run."""
+    graph, argument = torch.cuda.CUDAGraph(), torch.zeros((), device=device)
+    result: Tensor | None = None
+
+    def replay(rate: Tensor) -> Tensor:
+        nonlocal result
+        if result is not None:
+            argument.copy_(rate)
+            graph.replay()
+            return result
+        main, side = torch.cuda.current_stream(device), _recording_stream(device)
+        side.wait_stream(main)
+        with torch.cuda.stream(side):
+            first = step(rate)  # libraries must set themselves up before the recording
+            graph.capture_begin()
+            result = step(argument)
+            graph.capture_end()
+        main.wait_stream(side)
+        return first
+
+    return replay
 
 
 @cache

@@ -1,13 +1,14 @@
 """Mini-batch training."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 import torch
 from torch import Tensor
 
 from hert.backbones.optimisers import Optimiser, shuffled_batches
+from hert.methods.checkpoints import resumable
 from hert.methods.training import refuse_divergence
-from hert.progress import progress
 
 
 def minimise(
@@ -17,11 +18,14 @@ def minimise(
     epochs: int,
     batch: int,
     label: str,
+    checkpoint: Path | None = None,
+    buffers: Iterable[Tensor] = (),
 ) -> list[float]:
     """`loss(rows)` is a mean over those of the `count` rows. Returns each epoch's mean loss."""
     device = optimisers[0].parameters[0].device
     totals = torch.zeros(epochs, device=device)
-    for epoch in progress(range(epochs), label, epochs):
+    state = [totals, *buffers, *(tensor for optimiser in optimisers for tensor in optimiser.state())]
+    for epoch in resumable(epochs, state, checkpoint, label):
         for rows in shuffled_batches(count, batch, device):
             value = loss(rows)
             value.backward()

@@ -69,7 +69,7 @@ def fit(task: Task, run: Run) -> Fitted:
     def learn(examples: Examples) -> tuple[Encoder, Losses]:
         classifier = Classifier(examples, settings).to(run.compute.device)
         optimiser = Adam(classifier.parameters(), settings.learning_rate)
-        first = examples.minimise(classifier.loss, [optimiser], settings, "C2AE")
+        first = examples.minimise(classifier, [optimiser], run, "C2AE")
 
         codes = classifier.requires_grad_(False)(examples.features)
         decoder, strangers = Decoder(examples, settings).to(run.compute.device), Strangers(examples.fine)

@@ -50,7 +50,7 @@ def fit(task: Task, run: Run) -> Fitted:
             Sgd(layers, settings.learning_rate, momentum=0.9, decay=1e-3),
             Sgd([model.centres], settings.learning_rate / CENTRE_WEIGHT),  # as if their loss had no weight
         ]
-        losses = examples.minimise(model.loss, optimisers, settings, "CMCL")
+        losses = examples.minimise(model, optimisers, run, "CMCL")
         return model.eval(), {"CMCL": losses}
 
     return fit_inductive(task, run, learn)

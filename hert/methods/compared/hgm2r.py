@@ -111,4 +111,5 @@ def _train_autoencoder(task: Task, run: Run) -> tuple[Callable[[Objects], Tensor
 
     rates = cosine_rates(settings.autoencoder_learning_rate, settings.autoencoder_epochs)
     pieces = chunks(len(task.objects), compute)
-    return unify, descend(autoencoder, loss, pieces, rates, compute, "HGM2R's auto-encoder")
+    label = "HGM2R's auto-encoder"
+    return unify, descend(autoencoder, loss, pieces, rates, compute, label, checkpoint=run.checkpoint(label))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +13,6 @@ from hert.backbones.optimisers import Optimiser
 from hert.errors import HertError
 from hert.methods.compared.batches import minimise
 from hert.methods.compared.coarse import train_branch
-from hert.methods.compared.settings import NetworkSettings
 from hert.methods.inputs import coarse_tensor, feature_tensors, unit_scale
 from hert.methods.task import Fitted, Objects, Run, Task
 from hert.methods.training import map_rows, seeded
@@ -42,15 +42,17 @@ class Examples:
     def widths(self) -> list[int]:
         return [values.shape[1] for values in self.features]
 
-    def minimise(
-        self,
-        loss: Callable[["Examples"], Tensor],
-        optimisers: Sequence[Optimiser],
-        settings: NetworkSettings,
-        label: str,
-    ) -> list[float]:
+    def minimise(self, model: Any, optimisers: Sequence[Optimiser], run: Run, label: str) -> list[float]:
+        """Train a module that has `loss(Examples)`, for the epochs and batch size of the run's settings."""
         return minimise(
-            lambda rows: loss(self[rows]), optimisers, len(self), settings.epochs, settings.batch, label
+            lambda rows: model.loss(self[rows]),
+            optimisers,
+            len(self),
+            run.settings.epochs,
+            run.settings.batch,
+            label,
+            run.checkpoint(label),
+            model.buffers(),
         )
 
 

@@ -51,6 +51,6 @@ def fit(task: Task, run: Run) -> Fitted:
     def learn(examples: Examples) -> tuple[Encoder, Losses]:
         model = SDML(examples, settings).to(run.compute.device)
         optimiser = Adam(model.parameters(), settings.learning_rate, momentum=0.5)
-        return model, {"SDML": examples.minimise(model.loss, [optimiser], settings, "SDML")}
+        return model, {"SDML": examples.minimise(model, [optimiser], run, "SDML")}
 
     return fit_inductive(task, run, learn)

@@ -86,6 +86,6 @@ def fit(task: Task, run: Run) -> Fitted:
     def learn(examples: Examples) -> tuple[Encoder, Losses]:
         model = TranGCN(examples, settings).to(run.compute.device)
         optimiser = Adam(model.parameters(), settings.learning_rate)
-        return model, {"TranGCN": examples.minimise(model.loss, [optimiser], settings, "TranGCN")}
+        return model, {"TranGCN": examples.minimise(model, [optimiser], run, "TranGCN")}
 
     return fit_inductive(task, run, learn)
