@@ -94,6 +94,7 @@ class Build:
     @cached_property
     def _stale(self) -> set[str]:
         """Found when first asked for, as Snakemake tells what is forced only after it has read the rules."""
+        _skip_backups(self._workflow.persistence)
         if not self._workflow.is_main_process:
             return set()
         jobs = list(self._jobs.values())
@@ -112,6 +113,16 @@ class Build:
     @staticmethod
     def _wildcards(stage: str) -> list[str]:
         return [name for name in ("{dataset}", "{name}") if name in stages.receipt_pattern(stage)]
+
+
+def _skip_backups(persistence: Any) -> None:
+    """Snakemake would copy `update` outputs before a job, and copy them back if it fails.
+
+    Jobs replace their outputs whole, so that gains nothing, and on a full disk it would put half a copy
+    in the place of a finished shard.
+    """
+    persistence.backup_output = lambda _: None
+    persistence.restore_output = Path.exists
 
 
 def _with_followers(chosen: set[str], jobs: list[Job]) -> set[str]:

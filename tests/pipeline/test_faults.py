@@ -82,6 +82,14 @@ def test_after_interruptions_the_next_run_gives_the_unbroken_result(unbuilt, bui
     assert raw == {file: file.stat().st_ctime_ns for file in raw}
 
 
+def test_a_disk_that_fills_loses_nothing(built, workspace):
+    """A limit on the size of files fails a write part way, as a full disk does."""
+    (workspace.path / "data/parts/shapes/.receipts/shard-00.json").unlink()
+    workspace.run("sh", "-c", "ulimit -f 100 && exec snakemake", fails=True)
+    assert not any(counted("rendered", workspace.run("snakemake")))
+    assert workspace.built_files() == built.built_files()
+
+
 def test_a_newer_receipt_is_refused_by_name(workspace):
     receipt = workspace.path / "results/parts/.receipts/score.json"
     receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"format_version": 2}))
