@@ -1,10 +1,12 @@
 """Long-lived worker processes, so that a mesh that crashes or hangs costs that mesh alone."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import PurePath
 from queue import LifoQueue
 from typing import Self, TypeVar
 
@@ -87,7 +89,7 @@ class _Worker:
             raise RuntimeError("the workers have been closed")
         if self._process is None:
             self._process = ProcessPoolExecutor(
-                1, env=ONE_THREAD, initializer=_end_with_parent, initargs=(os.getpid(),)
+                1, env=ONE_THREAD, initializer=_start, initargs=(os.getpid(),)
             )
         return self._process.submit(_attempt, function, item).result(timeout)
 
@@ -106,6 +108,12 @@ def _attempt(function: Callable[[T], R], item: T) -> R | Failure:
         raise  # a fault of the machine, which must not be blamed on the mesh
     except Exception as error:
         return Failure(f"{type(error).__name__}: {error}")
+
+
+def _start(parent: int) -> None:
+    # A parent that has imported bpy hands down Blender's script folders, where a namesake would hide it.
+    sys.path[:] = [folder for folder in sys.path if not PurePath(folder).match("bpy/*/scripts/modules")]
+    _end_with_parent(parent)
 
 
 def _end_with_parent(parent: int) -> None:

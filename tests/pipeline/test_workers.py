@@ -36,3 +36,11 @@ def test_a_worker_is_kept_and_has_one_thread():
 def test_a_missing_library_is_not_blamed_on_the_mesh():
     with pytest.raises(ImportError):
         list(isolated_map(__import__, ["no_such_library"]))
+
+
+def test_a_worker_finds_blender_when_its_parent_has_imported_it():
+    import bpy
+
+    assert list(isolated_map(lambda name: __import__(name).app.version_string, ["bpy"])) == [
+        bpy.app.version_string
+    ]
