@@ -60,6 +60,24 @@ def long_rows() -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
             init(Path(folder), {}, None)
             yield Row(f"meshes to report, `{tool}`", "the demo", _timed(Path(folder), tool))
+    yield from _growth_rows()
+
+
+def _growth_rows() -> Iterator[Row]:
+    """The stages before fitting, at ModelNet40's size and ten times it, less rendering and embedding."""
+    for count in (10_000, 100_000):
+        with tempfile.TemporaryDirectory() as folder:
+            workspace = Path(folder, "workspace")
+            init(workspace, {"parts": _copies_of_parts(Path(folder), count)}, "z")
+            change_params(workspace, LIGHT)
+            yield Row(
+                "catalog to features, `snakemake`",
+                f"{count:,} meshes",
+                _timed(workspace, "snakemake features"),
+            )
+            yield Row(
+                "then nothing to do", f"{count:,} meshes", _timed(workspace, "snakemake features", repeats=2)
+            )
 
 
 def _timed(workspace: Path, command: str, repeats: int = 1) -> float:
@@ -73,5 +91,5 @@ def _copies_of_parts(folder: Path, count: int) -> Path:
     for number in range(count):
         part = Path(parts[number % len(parts)])
         (folder / "meshes" / part.parent).mkdir(parents=True, exist_ok=True)
-        shutil.copy(folder / "parts" / part, folder / "meshes" / part.with_stem(str(number)))
+        (folder / "meshes" / part.with_stem(str(number))).hardlink_to(folder / "parts" / part)
     return folder / "meshes"
