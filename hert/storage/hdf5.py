@@ -1,5 +1,7 @@
 """HDF5 files, written whole and stamped with the format version."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,9 +18,14 @@ from hert.storage.versions import FORMAT_VERSION, check_version
 @contextmanager
 def create_hdf5(path: Path, sealed: bool = False) -> Iterator[h5py.File]:
     with atomic(path) as partial:
-        with h5py.File(partial, "w", userblock_size=SEAL_BYTES if sealed else 0, locking=False) as file:
-            file.attrs["format_version"] = FORMAT_VERSION
-            yield file
+        try:
+            with h5py.File(partial, "w", userblock_size=SEAL_BYTES if sealed else 0, locking=False) as file:
+                file.attrs["format_version"] = FORMAT_VERSION
+                yield file
+        except RuntimeError as error:  # how h5py reports a write that fails as the file closes
+            if not (found := re.search(r"errno = (\d+)", str(error))):
+                raise
+            raise OSError(int(found[1]), os.strerror(int(found[1])), str(path)) from error
         if sealed:
             seal(partial)
 

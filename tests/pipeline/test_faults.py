@@ -85,7 +85,8 @@ def test_after_interruptions_the_next_run_gives_the_unbroken_result(unbuilt, bui
 def test_a_disk_that_fills_loses_nothing(built, workspace):
     """A limit on the size of files fails a write part way, as a full disk does."""
     (workspace.path / "data/parts/shapes/.receipts/shard-00.json").unlink()
-    workspace.run("sh", "-c", "ulimit -f 100 && exec snakemake", fails=True)
+    output = workspace.run("sh", "-c", "ulimit -f 100 && exec snakemake", fails=True)
+    assert "Error: [Errno 27] File too large" in output
     assert not any(counted("rendered", workspace.run("snakemake")))
     assert workspace.built_files() == built.built_files()
 
