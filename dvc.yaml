@@ -1,10 +1,20 @@
 # Written by `hert init`. Cores and the executor are set in profiles/.
 stages:
+  prepare:
+    foreach: ${datasets}
+    do:
+      cmd: hert prepare ${key}
+      params:
+        - datasets.${key}.path
+      outs:
+        - .hert/prepared/${key}:
+            cache: false
   catalog:
     foreach: ${datasets}
     do:
       cmd: 'snakemake catalog --config only=${key} # version 1.1'
       deps:
+        - .hert/prepared/${key}
         - ${item.path}
       params:
         - datasets.${key}

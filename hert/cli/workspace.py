@@ -43,3 +43,12 @@ def job(stage: str, dataset: str, name: str, threads: int, gpus: int) -> None:
     from hert.pipeline.runner import run_job
 
     run_job((stage, dataset, name), threads, gpus > 0)
+
+
+@click.command(hidden=True)
+@click.argument("dataset")
+def prepare(dataset: str) -> None:
+    """Make a preset's raw folder. DVC calls this."""
+    from hert.pipeline import dvc_file
+
+    dvc_file.prepare(dataset)

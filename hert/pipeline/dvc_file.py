@@ -1,4 +1,4 @@
-"""dvc.yaml, made from the stage table. Each of its stages runs Snakemake for one phase of one data set."""
+"""dvc.yaml, made from the stage table. After the first, each of its stages runs Snakemake for one phase."""
 
 import io
 import os
@@ -8,13 +8,17 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from hert.errors import HertError
 from hert.pipeline import stages
-from hert.pipeline.jobs import Job
+from hert.pipeline.jobs import Job, at
+from hert.pipeline.params import read_params, resolve
 from hert.pipeline.stages import PHASES, STAGES
+from hert.pipeline.state import STATE
 from hert.storage.atomic import write_text
 
 DVC_FILE = Path("dvc.yaml")
 KEY = "${key}"
+PREPARED = f"{STATE}/prepared/{{dataset}}"  # in neither git nor the cache, so that a clone prepares anew
 # Outputs persist, as jobs reuse their rows and Snakemake may have built them already.
 PLAIN = {"persist": True}
 KINDS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -25,17 +29,34 @@ KINDS: dict[str, tuple[str, dict[str, Any]]] = {
 
 def dvc_yaml() -> str:
     *per_dataset, last = PHASES
-    entries, earlier = {}, ["${item.path}"]
+    entries: dict[str, Any] = {}
+    earlier = [_fill(PREPARED), "${item.path}"]
     for phase in per_dataset:
         params = [f"datasets.{KEY}", *PHASES[phase].sections]
         stage = _stage(phase, f"snakemake {phase} --config only={KEY}", earlier, params)
         entries[phase] = {"foreach": "${datasets}", "do": stage}
         earlier = [_fill(path) for done in entries for path in _outputs(done)]
+    first = {
+        "cmd": f"hert prepare {KEY}",
+        "params": [f"datasets.{KEY}.path"],
+        "outs": [{_fill(PREPARED): {"cache": False}}],
+    }
+    entries = {"prepare": {"foreach": "${datasets}", "do": first}, **entries}
     # It depends on all of params.yaml, so that a mistyped key that no stage reads is still reported.
     entries[last] = _stage(last, f"snakemake {last}", ["results"], [{"params.yaml": None}])
     return "# Written by `hert init`. Cores and the executor are set in profiles/.\n" + dump(
         {"stages": entries}
     )
+
+
+def prepare(name: str) -> None:
+    """DVC refuses a stage whose raw folder is missing, so a preset's is made before it is filled."""
+    dataset = resolve(read_params())[name]
+    if not dataset.path.exists():
+        if dataset.preset is None:
+            raise HertError(f"datasets.{name}.path: {dataset.path} does not exist")
+        dataset.path.mkdir(parents=True)
+    write_text(at(PREPARED, name), f"{name}\n")
 
 
 def track_sources(jobs: Iterable[Job]) -> None:

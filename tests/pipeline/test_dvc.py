@@ -2,7 +2,7 @@
 
 import json
 
-from tests.pipeline.workspaces import Workspace, counted, jobs_built, stages_built
+from tests.pipeline.workspaces import Workspace, counted, jobs_built, new_workspace, stages_built
 
 
 def test_dvc_does_no_work_after_snakemake(versioned):
@@ -63,3 +63,19 @@ def test_a_mistyped_key_that_no_stage_reads_is_reported(versioned, tmp_path):
     workspace = versioned.copy(tmp_path / "workspace")
     workspace.set({"benchmarks": {"seeds": 5}})
     assert "benchmarks: unknown key; did you mean 'benchmark'?" in workspace.run("dvc", "repro", fails=True)
+
+
+def test_a_preset_without_meshes_gets_them_here_and_in_a_clone(tmp_path):
+    workspace = new_workspace(tmp_path / "workspace")
+    workspace.set({"catalog": {"demo_parts": 12, "demo_classes": 6}})
+    assert stages_built(workspace.run("dvc", "repro", "catalog")) == {"fetch", "label"}
+    assert json.loads(workspace.run("dvc", "status", "catalog", "--json")) == {}
+
+    workspace.run("dvc", "remote", "add", "--default", "store", str(tmp_path / "store"))
+    workspace.run("dvc", "push", "catalog")
+    workspace.run("git", "add", ".")
+    workspace.run("git", "commit", "-m", "Catalog")
+    workspace.run("git", "clone", ".", str(tmp_path / "clone"))
+    clone = Workspace(tmp_path / "clone")
+    clone.run("dvc", "pull", "catalog")
+    assert stages_built(clone.run("dvc", "repro", "catalog")) == {"fetch"}
