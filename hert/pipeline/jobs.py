@@ -95,7 +95,7 @@ def _feature_jobs(name: str, dataset: Dataset) -> Iterator[Job]:
     yield job("training_set", inputs=[file(stages.SCREENED), file(stages.SHAPE_KEYS)])
     for backbone in dict.fromkeys(b for members in feature_sets(dataset).values() for b in members):
         settings = asdict(getattr(dataset.backbones, backbone))
-        model = Path(settings.get("model") or "")
+        model = Path(settings.get("model") or "").expanduser()
         sources = {"model": model} if settings.get("model") and model.is_dir() else {}
         inputs = [file(stages.SHAPE_KEYS)]
         if BACKBONES[backbone].trains(dataset.backbones):

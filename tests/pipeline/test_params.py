@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from hert.errors import HertError
+from hert.pipeline.jobs import plan
 from hert.pipeline.params import read_params, resolve
 from hert.pipeline.workspace import init, workspace_files
 
@@ -71,3 +72,11 @@ def test_init_writes_nothing_when_a_folder_is_missing(tmp_path):
     with pytest.raises(HertError, match="nowhere does not exist"):
         init(tmp_path / "new", {"mine": tmp_path / "nowhere"}, None)
     assert not (tmp_path / "new").exists()
+
+
+def test_a_model_folder_named_from_the_home_folder_is_an_input(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "dino").mkdir()
+    sets = settings(tmp_path, "datasets: {a: {path: x}}\nbackbones: {foundation: {model: ~/dino}}")
+    jobs = {job.key: job for job in plan(sets)}
+    assert jobs["embed", "a", "foundation"].sources == {"model": tmp_path / "dino"}
