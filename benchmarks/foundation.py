@@ -29,7 +29,7 @@ READERS = 8
 
 def rows() -> Iterator[Row]:
     compute = Compute.choose("cpu")
-    ours, plain = load_backbone("foundation", SETTINGS, None, compute), _plain(compute.device, torch.float32)
+    ours, plain = load_backbone("foundation", SETTINGS, None, compute), whole_views(compute.device)
     for name, width in STROKES.items():
         views = _drawn_views(8, width)
         yield Row(
@@ -43,7 +43,10 @@ def rows() -> Iterator[Row]:
 
 def gpu_rows(count: int = 8192) -> Iterator[Row]:
     cpu, compute = Compute.choose("cpu"), Compute.choose("cuda")
-    ours, plain = load_backbone("foundation", SETTINGS, None, compute), _plain(compute.device, torch.bfloat16)
+    ours, plain = (
+        load_backbone("foundation", SETTINGS, None, compute),
+        whole_views(compute.device, torch.bfloat16),
+    )
     for name, width in STROKES.items():
         views = _drawn_views(64, width)
         batch = torch.tensor(views, device=compute.device)
@@ -70,7 +73,9 @@ def gpu_rows(count: int = 8192) -> Iterator[Row]:
         )
 
 
-def _plain(device: torch.device, dtype: torch.dtype) -> Callable[[torch.Tensor], torch.Tensor]:
+def whole_views(
+    device: torch.device, dtype: torch.dtype = torch.float32
+) -> Callable[[torch.Tensor], torch.Tensor]:
     name = SETTINGS.foundation.model
     model = AutoModel.from_pretrained(model_file(name, "config.json").parent, dtype=dtype).to(device)
     mean, deviation = (value.to(device) for value in pixel_statistics(name))
