@@ -1,21 +1,18 @@
-"""Mesh file -> views, points and voxels, beside a plain Blender script. Both run on one thread."""
+"""Mesh file -> views, points and voxels, beside plain Blender scripts. Each runs in a warm worker."""
 
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import bpy
 import numpy as np
-import open3d as o3d
 import trimesh
-from PIL import Image
 
 from benchmarks.measure import Row, seconds
-from hert.preprocessing.quiet import silenced
-from hert.preprocessing.sample import preprocess
+from hert.pipeline.shaping import Shaper
+from hert.pipeline.workers import Failure, Workers
 from hert.preprocessing.settings import PreprocessSettings
 
 STEP = "mesh to views, points and voxels"
@@ -24,91 +21,56 @@ STEP = "mesh to views, points and voxels"
 def rows() -> Iterator[Row]:
     start = [sys.executable, "-c", "import hert.preprocessing.sample"]
     yield Row("a worker's imports", "once a process", seconds(lambda: subprocess.run(start, check=True), 2))
-    for mesh in (trimesh.creation.box([3, 2, 1]), _knot(32), _knot(100)):
-        yield from _rows(mesh)
+    yield from _rows(trimesh.creation.box([3, 2, 1]), knot(32), knot(100))
 
 
 def long_rows() -> Iterator[Row]:
-    for side in (316, 1000):
-        yield from _rows(_knot(side))
+    yield from _rows(knot(316), knot(1000), _machine())
 
 
-def _knot(side: int) -> trimesh.Trimesh:
+def knot(side: int) -> trimesh.Trimesh:
     """A wavy ring of 2 x side^2 faces."""
     mesh = trimesh.creation.torus(3, 1, side, side)
     mesh.vertices[:, 2] += np.sin(3 * np.arctan2(mesh.vertices[:, 1], mesh.vertices[:, 0]))
     return mesh
 
 
-def _rows(mesh: trimesh.Trimesh) -> Iterator[Row]:
-    name = f"{len(mesh.faces):,} faces"
-    with tempfile.TemporaryDirectory() as folder, silenced():
+def _machine() -> trimesh.Trimesh:
+    """An assembly of 2,000 rods and balls: long slivers beside tiny faces, many layers deep."""
+    random = np.random.default_rng(0)
+    kinds = trimesh.creation.cylinder(0.02, 0.6, sections=96), trimesh.creation.icosphere(3, 0.05)
+    places = [trimesh.transformations.random_rotation_matrix(random.random(3)) for _ in range(2000)]
+    return trimesh.util.concatenate(
+        kinds[n % 2].copy().apply_transform(place).apply_translation(random.random(3) * (3, 2, 1))
+        for n, place in enumerate(places)
+    )
+
+
+def _rows(*meshes: trimesh.Trimesh) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder, Workers() as ours, Workers() as theirs:
         path = Path(folder, "mesh.off")
-        mesh.export(path)
-        ours = seconds(partial(preprocess, path, "z", PreprocessSettings()))
-        posing = seconds(partial(preprocess, path, "unknown", PreprocessSettings()), 2)
-        plain = seconds(partial(_plain, path, authors=False), 2)
-        authors = seconds(partial(_plain, path, authors=True), 1)
-    yield Row(STEP, name, ours, plain, "against Cycles at the same 4 samples, shaded by angle, no outlines")
-    yield Row(STEP, name, ours, authors, "against the authors' scene in Cycles at 16 samples")
-    yield Row(STEP, f"{name}, up unknown", posing)
+
+        def time(workers: Workers, work: Callable[[Path], object], repeats: int) -> float:
+            def call() -> None:
+                if isinstance(result := workers.call(work, path), Failure):
+                    raise RuntimeError(result.cause)
+
+            return seconds(call, repeats)
+
+        for mesh in meshes:
+            mesh.export(path)
+            name, repeats = f"{len(mesh.faces):,} faces", 10 if len(mesh.faces) < 10**5 else 3
+            upright, unknown = (
+                time(ours, Shaper(up, PreprocessSettings()), repeats) for up in ("z", "unknown")
+            )
+            alike = time(theirs, partial(_plain, look="same_look"), repeats)
+            authors = time(theirs, partial(_plain, look="authors_scene"), 1)
+            yield Row(STEP, name, upright, alike, "against the same look, a render call and a PNG a view")
+            yield Row(STEP, name, upright, authors, "against the authors' scene in Cycles at 16 samples")
+            yield Row(STEP, f"{name}, up unknown", unknown)
 
 
-def _plain(path: Path, authors: bool) -> tuple[object, ...]:
-    """A render call and a PNG for each view, then Poisson-disk points."""
-    mesh = trimesh.load(path)
-    vertices = (mesh.vertices - mesh.bounds.mean(0)) / mesh.extents.max()
-    scene = bpy.data.scenes.new("plain")
-    scene.render.engine, scene.render.use_persistent_data = "CYCLES", True
-    scene.render.threads_mode, scene.render.threads = "FIXED", 1
-    scene.render.resolution_x = scene.render.resolution_y = 256 if authors else 224
-    scene.render.filepath = str(path.with_name("view.png"))
-    scene.cycles.samples, scene.cycles.use_denoising = 16 if authors else 4, False
+def _plain(path: Path, look: str) -> object:
+    from benchmarks import plain_blender  # in the worker alone
 
-    def add(data: bpy.types.ID, place: tuple[float, ...] = (0, 0, 0)) -> bpy.types.Object:
-        thing = bpy.data.objects.new("thing", data)
-        thing.location = place
-        scene.collection.objects.link(thing)
-        return thing
-
-    def add_mesh(points: list, faces: list, grey: float) -> None:
-        data, material = bpy.data.meshes.new("mesh"), bpy.data.materials.new("material")
-        data.from_pydata(points, [], faces)
-        data.materials.append(material)
-        material.use_nodes, material.cycles.emission_sampling = True, "NONE"
-        nodes = material.node_tree.nodes
-        if authors:
-            output = nodes.new("ShaderNodeBsdfDiffuse").outputs[0]
-            output.node.inputs["Color"].default_value = (grey, grey, grey, 1)
-        else:
-            output = nodes.new("ShaderNodeLayerWeight").outputs["Facing"]
-        material.node_tree.links.new(output, nodes["Material Output"].inputs["Surface"])
-        add(data)
-
-    add_mesh(vertices.tolist(), mesh.faces.tolist(), 0.5)
-    scene.camera = add(bpy.data.cameras.new("camera"))
-    if authors:
-        add_mesh([(x, y, -0.7) for x in (-50, 50) for y in (-50, 50)], [(0, 2, 3, 1)], 0.99)
-        for place in ((x, y, 6) for x in (-2, 2) for y in (-2, 2)):
-            add(bpy.data.lights.new("lamp", "POINT"), place).data.energy = 1000
-        scene.camera.data.angle = np.radians(25)
-    else:
-        scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 1.5
-        scene.view_settings.view_transform = "Standard"
-
-    views = []
-    for turn in np.radians(np.arange(0, 360, 30)):
-        scene.camera.rotation_euler = (np.radians(60), 0, turn)
-        scene.camera.location = (3.12 * np.sin(turn), -3.12 * np.cos(turn), 1.8)
-        bpy.ops.render.render(write_still=True, scene=scene.name)
-        views.append(np.asarray(Image.open(scene.render.filepath).convert("L")))
-    bpy.data.batch_remove([scene, *scene.objects, *(thing.data for thing in scene.objects)])
-
-    surface = o3d.geometry.TriangleMesh(
-        o3d.utility.Vector3dVector(0.999 * np.array(vertices)),
-        o3d.utility.Vector3iVector(np.array(mesh.faces, np.int32)),
-    )
-    voxels = o3d.geometry.VoxelGrid.create_from_triangle_mesh_within_bounds(
-        surface, 1 / 32, [-0.5] * 3, [0.5] * 3
-    )
-    return views, surface.sample_points_poisson_disk(1024), voxels.get_voxels()
+    return plain_blender.preprocess(path, getattr(plain_blender, look))

@@ -17,8 +17,9 @@ def to_open3d(mesh: Mesh) -> o3d.geometry.TriangleMesh:
     return o3d.geometry.TriangleMesh(o3d.utility.Vector3dVector(vertices), o3d.utility.Vector3iVector(faces))
 
 
-def sample_points(surface: o3d.geometry.TriangleMesh, poisson: bool = False) -> np.ndarray:
+def sample_points(mesh: Mesh, poisson: bool = False) -> np.ndarray:
     """POINTS x 3 float32: the farthest apart of a uniform sample, or the slower Poisson-disk sample."""
+    surface = to_open3d(mesh)
     o3d.utility.random.seed(0)
     if poisson:
         cloud = surface.sample_points_poisson_disk(POINTS)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hert.preprocessing.points import sample_points, to_open3d
+from hert.preprocessing.points import sample_points
 from hert.preprocessing.pose import pose
 from hert.preprocessing.reading import read_mesh
 from hert.preprocessing.settings import PreprocessSettings, Up
@@ -26,11 +26,10 @@ def preprocess(
 
         return read_premade(path, settings.size)
     posed = pose(read_mesh(path), up)
-    surface = to_open3d(posed.mesh)
     return {
         "views": render_views(posed.mesh, settings, device, cameras_for(posed.turns)),
-        "points": sample_points(surface, poisson=settings.look == "authors"),
-        "voxels": voxelise(surface),
+        "points": sample_points(posed.mesh, poisson=settings.look == "authors"),
+        "voxels": voxelise(posed.mesh),
         "extents": posed.extents.astype(np.float32),
         "signature": signature(posed.mesh),
     }

@@ -19,6 +19,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 TIMEOUT = 300.0
+# glibc would hand each large array back to the system, and page faults then take half of the time of
+# reading a large mesh. With these, a worker keeps up to a gigabyte of freed memory for the next array.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ class _Worker:
             raise RuntimeError("the workers have been closed")
         if self._process is None:
             self._process = ProcessPoolExecutor(
-                1, env=ONE_THREAD, initializer=_start, initargs=(os.getpid(),)
+                1, env=ONE_THREAD | KEEP_FREED_MEMORY, initializer=_start, initargs=(os.getpid(),)
             )
         return self._process.submit(_attempt, function, item).result(timeout)
 

@@ -28,7 +28,7 @@ def parse_obj(data: memoryview) -> Polygons:
     if is_face[-1:].any() and _ends_inside_a_face(text, tokens):
         raise MeshError("truncated inside its last face")
     sizes = widths[is_face] - 1
-    at = runs(starts[is_face] + 1, sizes)
+    at = runs(starts[is_face] + 1, sizes, 1)
     indices = tokens.values[at]
     tokens.refuse_any((tokens.kinds[at] > SLASHED) | (indices == 0), at, "vertex indices count from 1")
     if (indices < 0).any():  # these count back from the last vertex before their face

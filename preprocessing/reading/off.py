@@ -43,7 +43,7 @@ def _parse_text(text: bytes) -> Polygons:
     header = _HEADER.match(text)
     if header is None:
         raise MeshError("not an OFF file")
-    tokens = tokenise(text[header.end() :], first_line=len((header[0] + b".").splitlines()))
+    tokens = tokenise(memoryview(text)[header.end() :], first_line=len((header[0] + b".").splitlines()))
     tokens.values[tokens.kinds != NUMBER] = np.nan
     vertex_count, face_count, start = _counts(tokens.values, header)
     if start - 1 in tokens.line_starts[:4] and start not in tokens.line_starts[:5]:
@@ -94,7 +94,7 @@ def _face_lines(tokens: Tokens, lines: np.ndarray, count: int) -> tuple[np.ndarr
     surplus = is_face[count:] & (sizes[count:] >= 3)
     tokens.refuse_any(surplus, starts[count:], f"more faces than the {count:,} declared")
     sizes = sizes[:count].astype(np.int64)
-    return tokens.values[runs(starts[:count] + 1, sizes)], sizes
+    return tokens.values[runs(starts[:count] + 1, sizes, 1)], sizes
 
 
 def _parse_stream(

@@ -81,7 +81,7 @@ def _split(data: memoryview) -> tuple[list[_Element], memoryview, bool]:
     elements = _parse_header(bytes(data[: end.start()]), is_text)
     if not is_text:
         return elements, data[end.end() :], False
-    tokens = tokenise(bytes(data[end.end() :]))
+    tokens = tokenise(data[end.end() :])
     values = np.where(tokens.kinds == NUMBER, tokens.values, np.nan)
     return elements, values.view(np.uint8).data, True
 

@@ -19,11 +19,15 @@ class Polygons:
     sizes: np.ndarray | None = None  # corners per face; None if all are triangles
 
 
-def runs(starts: np.ndarray, sizes: np.ndarray, step: int = 1) -> np.ndarray:
+@njit(cache=True)
+def runs(starts: np.ndarray, sizes: np.ndarray, step: int) -> np.ndarray:
     """`start, start + step, ...`, `size` numbers long, for one start after another."""
-    return np.repeat(starts - step * (np.cumsum(sizes) - sizes), sizes) + np.arange(
-        0, step * sizes.sum(), step
-    )
+    numbers, at = np.empty(sizes.sum(), np.int64), 0
+    for run in range(len(starts)):
+        for place in range(sizes[run]):
+            numbers[at + place] = starts[run] + step * place
+        at += sizes[run]
+    return numbers
 
 
 def strip_triangles(strip: np.ndarray) -> np.ndarray:

@@ -40,11 +40,11 @@ def to_utf8(data: memoryview) -> bytes:
     )
 
 
-def tokenise(text: bytes, keywords: Sequence[str] = (), first_line: int = 1) -> Tokens:
+def tokenise(text: bytes | memoryview, keywords: Sequence[str] = (), first_line: int = 1) -> Tokens:
     """Split at blanks. Takes any line end and case, `#` comments, `\\` continuations and decimal commas."""
     hashes = np.array([_hash(word) for word in keywords], np.uint64)
     # The two line ends stop every loop of the scan inside the buffer.
-    return Tokens(*_scan(np.frombuffer(text + b"\n\n", np.uint8), hashes, first_line))
+    return Tokens(*_scan(np.frombuffer(b"".join([text, b"\n\n"]), np.uint8), hashes, first_line))
 
 
 def _hash(word: str) -> int:

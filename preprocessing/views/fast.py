@@ -3,11 +3,15 @@
 import bpy  # noqa: F401, I001  (it provides the two modules after it)
 import gpu
 from mathutils import Matrix
+from numba import njit
 import numpy as np
 
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.views.canvas import Canvas
+from hert.preprocessing.views.culling import visible_faces
 from hert.preprocessing.views.shading import FRAMES_DEEP, SAMPLE, SUPERSAMPLING, shade
+
+FEW_FACES = 10_000  # are large, and so few of them can be left out
 
 VERTEX_SHADER = f"""
 void main() {{
@@ -29,6 +33,7 @@ class FastStudio:
     def __init__(self, device: str) -> None:
         self.canvas = Canvas(device)
         self.shader = self.canvas.run(compile_shader)
+        self.culls = device == "cpu"  # a GPU draws a face sooner than we could test it
 
     def views(self, mesh: Mesh, size: int, cameras: np.ndarray) -> np.ndarray:
         return self.canvas.run(lambda: self.draw(mesh, size, cameras))
@@ -37,8 +42,7 @@ class FastStudio:
         vertices = np.ascontiguousarray(mesh.vertices, np.float32)
         buffer = gpu.types.GPUVertBuf(self.shader.format_calc(), len(vertices))
         buffer.attr_fill("position", vertices)
-        faces = gpu.types.GPUIndexBuf(type="TRIS", seq=np.ascontiguousarray(mesh.faces, np.int32))
-        batch = gpu.types.GPUBatch(type="TRIS", buf=buffer, elem=faces)
+        faces, coordinates = np.ascontiguousarray(mesh.faces, np.int32), np.ascontiguousarray(vertices.T)
 
         side = SUPERSAMPLING * size
         depth, colour = (
@@ -53,22 +57,40 @@ class FastStudio:
             self.shader.bind()
             for rotation in cameras:
                 frame.clear(color=(0, 0, 0, 0), depth=1)
-                self.shader.uniform_float("camera", Matrix(framing(vertices, rotation, size)))
-                batch.draw(self.shader)
+                seen = turned(coordinates, rotation.astype(np.float32))
+                scale, centre = framing(seen, size)
+                camera = np.vstack([scale * np.column_stack([rotation, -centre]), (0, 0, 0, 1)])
+                self.shader.uniform_float("camera", Matrix(camera))
+                shown = faces
+                if self.culls and len(faces) > FEW_FACES:
+                    seen *= np.float32(scale * side / 2)
+                    seen += np.float32((side - 1 - scale * side * centre[:, None]) / 2)
+                    shown = visible_faces(seen, faces, side)
+                if len(shown):
+                    corners = gpu.types.GPUIndexBuf(type="TRIS", seq=shown)
+                    gpu.types.GPUBatch(type="TRIS", buf=buffer, elem=corners).draw(self.shader)
                 frame.read_color(0, 0, side, side, 4, 0, "UBYTE", data=pixels)
                 views.append(shade(np.frombuffer(pixels, SAMPLE).reshape(side, side)))
         return np.stack(views)
 
 
-def framing(vertices: np.ndarray, rotation: np.ndarray, size: int) -> np.ndarray:
-    """The 4 x 4 map that turns the mesh, centres it and makes it fill the square from -1 to 1."""
-    seen = rotation.astype(np.float32) @ vertices.T
+@njit(cache=True, fastmath={"contract"})
+def turned(coordinates: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    """rotation @ coordinates, of a shape at which BLAS is several times slower."""
+    seen, x, y, z = np.empty_like(coordinates), coordinates[0], coordinates[1], coordinates[2]
+    for axis in range(3):
+        a, b, c = rotation[axis]
+        for vertex in range(len(x)):
+            seen[axis, vertex] = c * z[vertex] + (b * y[vertex] + a * x[vertex])
+    return seen
+
+
+def framing(seen: np.ndarray, size: int) -> tuple[float, np.ndarray]:
+    """The scale and the centre that make the turned vertices fill the square from -1 to 1."""
     low, high = seen.min(1), seen.max(1)
     margin = max(size // 32, 2)  # pixels
     span = max((high - low)[:2].max(), 0.3)  # a rod seen from its end is not blown up
-    camera = np.eye(4)
-    camera[:3] = 2 * (1 - 2 * margin / size) / span * np.column_stack([rotation, -(low + high) / 2])
-    return camera
+    return 2 * (1 - 2 * margin / size) / span, ((low + high) / 2).astype(float)
 
 
 def compile_shader() -> gpu.types.GPUShader:

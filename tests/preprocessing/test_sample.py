@@ -3,7 +3,9 @@ import pytest
 import trimesh
 from scipy.spatial import KDTree
 
-from hert.preprocessing.mesh import MeshError
+from hert.preprocessing import voxels
+from hert.preprocessing.mesh import Mesh, MeshError
+from hert.preprocessing.pose import normalise
 from hert.preprocessing.sample import preprocess
 from hert.preprocessing.settings import PreprocessSettings
 
@@ -58,3 +60,14 @@ def test_one_triangle_is_enough(sample, up):
 def test_a_mesh_without_area_is_refused(sample):
     with pytest.raises(MeshError, match="area"):
         sample(trimesh.Trimesh([[0, 0, 0], [1, 0, 0], [2, 0, 0]], [[0, 1, 2]]))
+
+
+@pytest.mark.parametrize(
+    "shape", [trimesh.creation.icosphere(6), trimesh.creation.box().subdivide(iterations=6)]
+)
+def test_the_faces_that_voxelising_skips_fill_no_further_cell(shape, monkeypatch):
+    mesh = normalise(Mesh(np.asarray(shape.vertices), np.asarray(shape.faces)), "z")
+    quick = voxels.voxelise(mesh)
+    assert not voxels._needed(mesh.vertices, mesh.faces).all()
+    monkeypatch.setattr(voxels, "_needed", lambda vertices, faces: slice(None))
+    np.testing.assert_array_equal(quick, voxels.voxelise(mesh))

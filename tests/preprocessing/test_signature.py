@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from hert.datasets.twins import TWIN_DISTANCE, find_twins
 from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.quadrature import MOST_POINTS
 from hert.preprocessing.signature import signature
 
 CORNERS = [(10, 10), (90, 10), (10, 50), (90, 50)]
@@ -70,3 +71,9 @@ def test_one_triangle_has_a_finite_signature():
     found = signature(Mesh(np.eye(3), np.array([[0, 1, 2]])))
     assert found.dtype == np.float32
     assert np.isfinite(found).all()
+
+
+def test_gathering_the_specks_of_a_fine_mesh_hardly_changes_it(originals):
+    fine = to_mesh(parts(64)[2].refine_to_length(0.005))
+    assert len(fine.faces) > MOST_POINTS
+    assert np.linalg.norm(signature(moved(fine, 0)) - originals[2]) < TWIN_DISTANCE / 10

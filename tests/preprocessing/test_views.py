@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image
+from scipy.spatial.transform import Rotation
 
 from hert.preprocessing.mesh import Mesh, MeshError
 from hert.preprocessing.pose import normalise
 from hert.preprocessing.reading import read_mesh
 from hert.preprocessing.settings import PreprocessSettings
-from hert.preprocessing.views import check_views, render_views
+from hert.preprocessing.views import check_views, culling, fast, render_views
 from hert.preprocessing.views.canvas import Canvas
 
 LOOKS = [PreprocessSettings(size=64), PreprocessSettings("authors", size=48, samples=4)]
@@ -109,3 +110,29 @@ def test_the_authors_look_is_close_to_their_own_renders(shared_data):
     theirs = np.stack([Image.open(file).convert("L").reduce(4) for file in files])
     assert np.abs(ours - theirs).mean() < 4
     assert np.abs(ours - theirs).mean() < np.abs(np.roll(ours, 1, 0) - theirs).mean() - 1
+
+
+def crumpled(seed):
+    """Specks, slivers and large faces, through and behind one another."""
+    random = np.random.default_rng(seed)
+    ball = trimesh.creation.icosphere(5)
+    ball.vertices += random.normal(0, 0.003, ball.vertices.shape)
+    rod = trimesh.creation.cylinder(0.1, 3, sections=300)
+    mesh = ball + ball.copy().apply_scale(0.99) + rod + trimesh.creation.box([3, 1, 0.1])
+    return normalise(Mesh(Rotation.random(rng=seed).apply(mesh.vertices), np.asarray(mesh.faces)), "z")
+
+
+@pytest.mark.parametrize(("size", "drawn"), [(32, 0.3), (65, 0.7), (224, 1)])
+def test_culling_leaves_faces_out_and_changes_no_pixel(size, drawn, monkeypatch):
+    mesh, shares = crumpled(size), []
+
+    def counted(places, faces, side):
+        shown = culling.visible_faces(places, faces, side)
+        shares.append(len(shown) / len(faces))
+        return shown
+
+    monkeypatch.setattr(fast, "visible_faces", counted)
+    culled = render_views(mesh, PreprocessSettings(size=size))
+    monkeypatch.setattr(fast, "visible_faces", lambda places, faces, side: faces)
+    np.testing.assert_array_equal(culled, render_views(mesh, PreprocessSettings(size=size)))
+    assert max(shares) < drawn
