@@ -13,8 +13,11 @@ from PIL import Image
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.points import to_open3d
 from hert.preprocessing.quiet import silenced
+from hert.preprocessing.views.blender import new_scene
 from hert.preprocessing.views.cameras import RING
 from hert.preprocessing.views.fast import FastStudio
+
+SIZE = 224
 
 
 def preprocess(path: Path, look: Callable[[Mesh, Path], Iterator[None]]) -> tuple[object, ...]:
@@ -32,17 +35,37 @@ def preprocess(path: Path, look: Callable[[Mesh, Path], Iterator[None]]) -> tupl
 
 
 def same_look(mesh: Mesh, picture: Path) -> Iterator[None]:
-    """Our own shaders, so that the pictures are the same, but with every face drawn."""
-    for camera in RING:
-        Image.fromarray(_studio().views(mesh, 224, camera[None])[0]).save(picture, compress_level=1)
+    """Blender renders and saves each view through our own shaders, which here draw every face."""
+    scene, studio = _stage()
+    scene.render.filepath = str(picture)
+
+    class Engine(bpy.types.RenderEngine):
+        bl_idname = bl_label = "PLAIN"
+        bl_use_gpu_context = True
+
+        def render(self, _: object) -> None:
+            colours = np.ones((SIZE, SIZE, 4), np.float32)
+            colours[..., :3] = studio.draw(mesh, SIZE, camera[None])[0, ::-1, :, None] / np.float32(255)
+            result = self.begin_result(0, 0, SIZE, SIZE)
+            result.layers[0].passes["Combined"].rect.foreach_set(colours.ravel())
+            self.end_result(result)
+
+    bpy.utils.register_class(Engine)
+    scene.render.engine = Engine.bl_idname
+    for camera in RING:  # noqa: B007 (the engine reads it)
+        bpy.ops.render.render(write_still=True, scene=scene.name)
         yield
+    bpy.utils.unregister_class(Engine)
 
 
 @cache
-def _studio() -> FastStudio:
-    studio = FastStudio("cpu")
+def _stage() -> tuple[bpy.types.Scene, FastStudio]:
+    studio, scene = FastStudio("cpu"), new_scene("plain", "CYCLES")
     studio.culls = False
-    return studio
+    scene.render.resolution_x = scene.render.resolution_y = SIZE
+    scene.render.image_settings.color_mode, scene.render.dither_intensity = "BW", 0
+    scene.view_settings.view_transform = "Raw"
+    return scene, studio
 
 
 def authors_scene(mesh: Mesh, picture: Path) -> Iterator[None]:

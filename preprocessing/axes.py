@@ -1,33 +1,13 @@
 """Three axes that belong to a shape, whatever its pose and however it is cut into triangles."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.surface import Surface
 
 MOST_FACES = 20_000  # the normals of a larger mesh are sampled
 SEEDS = 256  # normals that are tried as the direction of a flat side
 FLAT_SIDES = 3
 PARALLEL = np.cos(np.radians(2))
-
-
-@dataclass(frozen=True)
-class Surface:
-    corners: np.ndarray  # 3 x F x 3, about the centre of the surface
-    normals: np.ndarray  # F x 3, of either sign
-    shares: np.ndarray  # F, of the whole area
-    covariance: np.ndarray  # 3 x 3, integrated exactly
-
-    @classmethod
-    def of(cls, mesh: Mesh) -> "Surface":
-        corners = mesh.vertices[mesh.faces.T]
-        normals = np.cross(corners[1] - corners[0], corners[2] - corners[0])
-        areas = np.sqrt(np.einsum("ij,ij->i", normals, normals))
-        shares = areas / areas.sum()
-        corners -= (shares @ corners).mean(0)
-        covariance = np.sum([(p.T * shares) @ p for p in (*corners, corners.sum(0))], 0) / 12
-        return cls(corners, normals / np.maximum(areas, np.finfo(float).tiny)[:, None], shares, covariance)
 
 
 def draw(shares: np.ndarray, count: int) -> np.ndarray:
@@ -44,9 +24,11 @@ def natural_axes(surface: Surface) -> np.ndarray:
     The first term is least when faces are square to the axes, and decides for machined shapes. The second
     is least on the principal axes, and decides for rounded ones.
     """
-    normals, shares, covariance = surface.normals, surface.shares, surface.covariance
-    if len(shares) > MOST_FACES:
-        normals, shares = normals[draw(shares, MOST_FACES)], np.full(MOST_FACES, 1 / MOST_FACES)
+    if len(surface.faces) > MOST_FACES:
+        faces, shares = draw(surface.shares, MOST_FACES), np.full(MOST_FACES, 1 / MOST_FACES)
+    else:
+        faces, shares = np.arange(len(surface.faces)), surface.shares
+    normals, covariance = surface.normals(faces), surface.covariance
     frames = []
     for first in (*np.linalg.eigh(covariance)[1].T, *flat_sides(normals, shares, FLAT_SIDES)):
         plane = np.linalg.svd(first[None])[2][1:]

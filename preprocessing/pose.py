@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hert.preprocessing.axes import Surface, natural_axes
+from hert.preprocessing.axes import natural_axes
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.settings import Up
+from hert.preprocessing.surface import Surface
 from hert.preprocessing.upright import stances
 
 # Rows are the new axes. Both are rotations, so that a left hand stays a left hand.

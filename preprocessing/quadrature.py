@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.surface import Surface
 from hert.preprocessing.vectors import Vector, cross, dot, edge
 
 SHELLS, SHELL_STEP = 14, 0.2
@@ -17,16 +18,15 @@ SPECK = 0.3 * SPACING  # a face with no longer side needs only one point
 SLOTS = 65_521  # of a hash table; a prime
 
 
-def spread(mesh: Mesh) -> np.ndarray:
-    """Shares of the area by longitude, latitude and shell, about the centre and for a radius of 1."""
-    vertices = np.ascontiguousarray(mesh.vertices - mesh.vertices[0], np.float64)
-    faces = np.ascontiguousarray(mesh.faces, np.int32)
-    area, centre, radius = _moments(vertices, faces)
-    vertices, area, specks = (vertices - centre) / radius, area / radius**2, np.empty((0, 4))
+def spread(mesh: Mesh) -> tuple[np.ndarray, float]:
+    """The area by longitude, latitude and shell, and its total, about the centre and for a radius of 1."""
+    surface = Surface.of(mesh)
+    radius, faces = np.sqrt(np.trace(surface.covariance)), surface.faces
+    vertices, area, specks = surface.vertices / radius, surface.areas.sum() / radius**2, np.empty((0, 4))
     if len(faces) > MOST_POINTS:
         specks, faces = _gather_specks(vertices, faces)
     spacing = max(SPACING, (area / MOST_POINTS) ** 0.5)
-    return _spread(vertices, faces, specks, spacing, *_gauss_rules()) / np.float32(area)
+    return _spread(vertices, faces, specks, spacing, *_gauss_rules()), area
 
 
 @cache
@@ -38,22 +38,6 @@ def _gauss_rules() -> tuple[np.ndarray, np.ndarray]:
         x, vectors = np.linalg.eigh(np.diag(k / np.sqrt(4 * k * k - 1), -1))
         nodes[n, :n], weights[n, :n] = (x + 1) / 2, vectors[0] ** 2
     return nodes, weights
-
-
-@njit(cache=True)
-def _moments(vertices: np.ndarray, faces: np.ndarray) -> tuple[float, np.ndarray, float]:
-    """The surface's exact area, centre and root mean square radius."""
-    total, first, second = 0.0, np.zeros(3), 0.0
-    for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        area = _area(vertices, a, b, c)
-        total += area
-        for axis in range(3):
-            x, y, z = vertices[a, axis], vertices[b, axis], vertices[c, axis]
-            first[axis] += area * (x + y + z) / 3
-            second += area * (x * x + y * y + z * z + (x + y + z) ** 2) / 12
-    centre = first / total
-    return total, centre, np.sqrt(second / total - np.sum(centre * centre))
 
 
 @njit(cache=True, fastmath=True)

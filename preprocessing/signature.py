@@ -22,7 +22,8 @@ _SHELL_TRIPLES = np.array(list(combinations(range(3, 10), 3)))
 
 def signature(mesh: Mesh) -> np.ndarray:
     """A float32 vector. The Euclidean distance between two says how far the shapes are from being copies."""
-    coefficients = _expand(spread(mesh))
+    grid, area = spread(mesh)
+    coefficients = _expand(grid) / np.float32(area)
     norms = np.sqrt(np.square(coefficients).sum(axis=(0, 1)))
     return np.concatenate([_projection() @ norms.ravel(), HANDEDNESS * _handedness(coefficients)])
 

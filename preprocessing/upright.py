@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hert.preprocessing.axes import Surface, draw
+from hert.preprocessing.axes import draw
+from hert.preprocessing.surface import Surface
 
 SAMPLES = 16_384
 THINNEST = 0.02  # of the longest side
@@ -33,7 +34,7 @@ def scatter(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
     squared, across = np.outer((0.7548776662, 0.5698402910), np.arange(SAMPLES)) % 1
     along = np.sqrt(squared)
     weights = np.stack([1 - along, along * (1 - across), along * across])
-    return np.einsum("cn,cnk->nk", weights, surface.corners[:, faces]), surface.normals[faces]
+    return np.einsum("cn,cnk->nk", weights, surface.corners(faces)), surface.normals(faces)
 
 
 def cues(points: np.ndarray, normals: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Where the cameras stand."""
 
 import numpy as np
+from numba import njit
 
 from hert.preprocessing.settings import VIEWS
 
@@ -25,3 +26,28 @@ GUESSES = np.repeat([0, 0, 0, 1], VIEWS // 4)
 def cameras_for(turns: np.ndarray) -> np.ndarray:
     """The ring around a mesh that has one upright pose, or parts of a ring around each of its likeliest."""
     return RING @ turns[np.minimum(GUESSES, len(turns) - 1)]
+
+
+def framing(coordinates: np.ndarray, rotation: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The 4 x 4 map that makes the turned 3 x V coordinates fill the square from -1 to 1, and its result."""
+    seen = _turned(coordinates, rotation.astype(np.float32))
+    low, high = seen.min(1), seen.max(1)
+    margin = max(size // 32, 2)  # pixels
+    span = max((high - low)[:2].max(), 0.3)  # a rod seen from its end is not blown up
+    centre, scale = (low + high) / 2, 2 * (1 - 2 * margin / size) / span
+    camera = np.eye(4)
+    camera[:3] = scale * np.column_stack([rotation, -centre])
+    seen -= centre[:, None]
+    seen *= np.float32(scale)
+    return camera, seen
+
+
+@njit(cache=True, fastmath={"contract"})
+def _turned(coordinates: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    """rotation @ coordinates, a shape of product at which BLAS is several times slower."""
+    seen, x, y, z = np.empty_like(coordinates), coordinates[0], coordinates[1], coordinates[2]
+    for axis in range(3):
+        a, b, c = rotation[axis]
+        for vertex in range(len(x)):
+            seen[axis, vertex] = c * z[vertex] + (b * y[vertex] + a * x[vertex])
+    return seen

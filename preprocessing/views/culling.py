@@ -1,35 +1,43 @@
-"""Leaving out the faces that cannot show in a view, which are most of those of a fine mesh.
+"""Drawing only the faces that may show. Mesa takes far longer over one than these loops do to rule it out."""
 
-Mesa takes ten times longer to set a triangle up than these loops take to rule it out.
-"""
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
 
-# Lengths are in sample widths.
-MARGIN = np.float32(1 / 256)  # the rasteriser rounds corners, which moves them by up to half of this
-HIDDEN = np.float32(1)  # how far behind another a face must lie
-MOST_SAMPLES = 16  # in a face's bounding box; a larger face is drawn without a test
-FAR = np.float32(-1e9)
+from hert.preprocessing.views.shading import FRAMES_DEEP, NEAREST
+
+MARGIN = np.float32(1 / 256)  # of a sample's width; the rasteriser rounds corners by up to half of this
+TINY = 4  # samples in a face's bounding box, up to which each is tested for lying in the face
 ONES, SIGNS = np.uint64(0x0001_0001_0001_0001), np.uint64(0x8000_8000_8000_8000)
 
-Box = tuple[int, int, int, int]  # the first and last column of samples, and the first and last row
+Box = tuple[np.uint64, np.uint64, np.uint64, np.uint64]  # columns from and before, rows from and before
 
 
-def visible_faces(places: np.ndarray, faces: np.ndarray, side: int) -> np.ndarray:
-    """`places` is 3 x V float32: x, y and nearness, with samples at 0, 1, ..., `side` - 1 along x and y."""
-    lanes, front = _lanes(places, side), np.full((side, side), FAR)
+def draw_visible(
+    draw: Callable[[np.ndarray], np.ndarray], seen: np.ndarray, faces: np.ndarray, side: int
+) -> np.ndarray:
+    """The picture that `draw(faces)` would give. `seen` is 3 x V, framed from -1 to 1, and is used up.
+
+    Faces that fall between the samples are left out. Those wound towards the camera are drawn first, and
+    then whichever others they do not hide. So no mesh need be closed or wound one way.
+    """
+    seen *= np.array([[side / 2], [-side / 2], [NEAREST / 2 / FRAMES_DEEP]], np.float32)
+    seen += np.array([[(side - 1) / 2], [(side - 1) / 2], [NEAREST / 2]], np.float32)
+    lanes = _lanes(seen[0], seen[1], side)
     # Unsigned indices spare the loops a test for negative ones.
     crossing = _crossing(lanes.view(np.uint64).ravel(), faces.view(np.uint32))
-    return _unhidden(places[2], lanes, _touching(places, lanes, crossing, front), front).view(np.int32)
+    fronts, backs = _touching(seen[0], seen[1], lanes, crossing)
+    sample_width = NEAREST / FRAMES_DEEP / side
+    return draw(_unhidden(seen[2], lanes, backs, draw(fronts)["near"], sample_width))
 
 
 @njit(cache=True, fastmath=True)
-def _lanes(places: np.ndarray, side: int) -> np.ndarray:
+def _lanes(columns: np.ndarray, rows: np.ndarray, side: int) -> np.ndarray:
     """Samples stand in lines along x, y and both diagonals. For each way: 2k on line k, 2k + 1 past it."""
-    lanes = np.empty((places.shape[1], 4), np.uint16)
+    lanes = np.empty((len(columns), 4), np.uint16)
     for vertex in range(len(lanes)):
-        x, y = places[0, vertex], places[1, vertex]
+        x, y = columns[vertex], rows[vertex]
         lanes[vertex, 0], lanes[vertex, 1] = _lane(x, MARGIN), _lane(y, MARGIN)
         lanes[vertex, 2] = _lane(x + y, MARGIN + MARGIN)
         lanes[vertex, 3] = _lane(x - y + np.float32(side), MARGIN + MARGIN)
@@ -48,43 +56,44 @@ def _crossing(lanes: np.ndarray, faces: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, fastmath=True)
-def _touching(places: np.ndarray, lanes: np.ndarray, faces: np.ndarray, front: np.ndarray) -> np.ndarray:
-    """Those that may cover a sample. `front` gets a nearness at which each sample is surely covered."""
-    x, y, near = places[0], places[1], places[2]
-    count = 0
+def _touching(x: np.ndarray, y: np.ndarray, lanes: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Those that may cover a sample: the ones that are wound towards the camera, and the others."""
+    fronts, backs, front_count, back_count = np.empty_like(faces), np.empty_like(faces), 0, 0
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        column, _, row, high = box = _box(lanes, a, b, c)
-        touches = _is_large(box)
+        left, right, top, bottom = _box(lanes, a, b, c)
+        ux, uy, vx, vy = x[b] - x[a], y[b] - y[a], x[c] - x[a], y[c] - y[a]
+        area = ux * vy - uy * vx
+        touches = (right - left) * (bottom - top) > TINY
         if not touches:
-            xa, xb, xc, ya, yb, yc = x[a], x[b], x[c], y[a], y[b], y[c]
-            slack = MARGIN * (max(xa, xb, xc) - min(xa, xb, xc) + max(ya, yb, yc) - min(ya, yb, yc))
-            farthest = min(near[a], near[b], near[c])
-            while row <= high:
-                u, v = np.float32(column), np.float32(row)
-                areas = (  # twice those that the sample spans with each side
-                    (xa - u) * (yb - v) - (ya - v) * (xb - u),
-                    (xb - u) * (yc - v) - (yb - v) * (xc - u),
-                    (xc - u) * (ya - v) - (yc - v) * (xa - u),
-                )
-                inside = max(min(areas), -max(areas))  # whichever way the face is wound
-                touches |= inside >= -slack
-                front[row, column] = max(front[row, column], farthest + FAR * np.float32(inside <= slack))
-                row, column = _next_sample(row, column, box)
-        count = _keep(faces, count, a, b, c, touches)
-    return faces[:count]
+            slack = MARGIN * (max(abs(ux), abs(vx), abs(ux - vx)) + max(abs(uy), abs(vy), abs(uy - vy)))
+            column, row = left, top
+            while row < bottom:
+                px, py = np.float32(column) - x[a], np.float32(row) - y[a]
+                first, second = ux * py - uy * px, px * vy - py * vx
+                areas = first, second, area - first - second  # twice those that it spans with the sides
+                touches |= max(min(areas), -max(areas)) >= -slack
+                column += np.uint64(1)
+                column, row = left if column == right else column, row + np.uint64(column == right)
+        front_count = _keep(fronts, front_count, a, b, c, touches & (area < 0))
+        back_count = _keep(backs, back_count, a, b, c, touches & (area >= 0))
+    return fronts[:front_count], backs[:back_count]
 
 
 @njit(cache=True, fastmath=True)
-def _unhidden(near: np.ndarray, lanes: np.ndarray, faces: np.ndarray, front: np.ndarray) -> np.ndarray:
+def _unhidden(
+    nearness: np.ndarray, lanes: np.ndarray, faces: np.ndarray, drawn: np.ndarray, behind: float
+) -> np.ndarray:
+    """All but those that lie `behind` what is drawn throughout their bounding box."""
     count = 0
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        column, _, row, high = box = _box(lanes, a, b, c)
-        shows, reach = _is_large(box), max(near[a], near[b], near[c]) + HIDDEN
-        while row <= high and not shows:
-            shows = front[row, column] <= reach
-            row, column = _next_sample(row, column, box)
+        left, right, row, bottom = _box(lanes, a, b, c)
+        shows, reach = False, np.int32(max(nearness[a], nearness[b], nearness[c]) + behind)
+        while row < bottom and not shows:
+            for column in range(left, right):
+                shows |= drawn[row, column] <= reach
+            row += np.uint64(1)
         count = _keep(faces, count, a, b, c, shows)
     return faces[:count]
 
@@ -97,17 +106,12 @@ def _lane(place: float, margin: float) -> int:
 @njit(inline="always")
 def _box(lanes: np.ndarray, a: int, b: int, c: int) -> Box:
     xs, ys = (lanes[a, 0], lanes[b, 0], lanes[c, 0]), (lanes[a, 1], lanes[b, 1], lanes[c, 1])
-    return (min(xs) + 1) // 2, max(xs) // 2, (min(ys) + 1) // 2, max(ys) // 2
-
-
-@njit(inline="always")
-def _is_large(box: Box) -> bool:
-    return (box[1] - box[0] + 1) * (box[3] - box[2] + 1) > MOST_SAMPLES
-
-
-@njit(inline="always")
-def _next_sample(row: int, column: int, box: Box) -> tuple[int, int]:
-    return row + (column == box[1]), box[0] if column == box[1] else column + 1
+    return (
+        np.uint64((min(xs) + 1) // 2),
+        np.uint64(max(xs) // 2 + 1),
+        np.uint64((min(ys) + 1) // 2),
+        np.uint64(max(ys) // 2 + 1),
+    )
 
 
 @njit(inline="always")

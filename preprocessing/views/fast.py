@@ -3,15 +3,15 @@
 import bpy  # noqa: F401, I001  (it provides the two modules after it)
 import gpu
 from mathutils import Matrix
-from numba import njit
 import numpy as np
 
 from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.views.cameras import framing
 from hert.preprocessing.views.canvas import Canvas
-from hert.preprocessing.views.culling import visible_faces
+from hert.preprocessing.views.culling import draw_visible
 from hert.preprocessing.views.shading import FRAMES_DEEP, SAMPLE, SUPERSAMPLING, shade
 
-FEW_FACES = 10_000  # are large, and so few of them can be left out
+FEW_FACES = 1000  # are drawn sooner than they are culled
 
 VERTEX_SHADER = f"""
 void main() {{
@@ -39,10 +39,13 @@ class FastStudio:
         return self.canvas.run(lambda: self.draw(mesh, size, cameras))
 
     def draw(self, mesh: Mesh, size: int, cameras: np.ndarray) -> np.ndarray:
-        vertices = np.ascontiguousarray(mesh.vertices, np.float32)
+        vertices, faces = (
+            np.ascontiguousarray(mesh.vertices, np.float32),
+            np.ascontiguousarray(mesh.faces, np.int32),
+        )
         buffer = gpu.types.GPUVertBuf(self.shader.format_calc(), len(vertices))
         buffer.attr_fill("position", vertices)
-        faces, coordinates = np.ascontiguousarray(mesh.faces, np.int32), np.ascontiguousarray(vertices.T)
+        coordinates = np.ascontiguousarray(vertices.T)
 
         side = SUPERSAMPLING * size
         depth, colour = (
@@ -50,47 +53,25 @@ class FastStudio:
         )
         frame = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=colour)
         pixels = gpu.types.Buffer("UBYTE", side * side * SAMPLE.itemsize)
-        views = []
+
+        def add(chosen: np.ndarray) -> np.ndarray:
+            if len(chosen):
+                corners = gpu.types.GPUIndexBuf(type="TRIS", seq=chosen.view(np.int32))
+                gpu.types.GPUBatch(type="TRIS", buf=buffer, elem=corners).draw(self.shader)
+            frame.read_color(0, 0, side, side, 4, 0, "UBYTE", data=pixels)
+            return np.frombuffer(pixels, SAMPLE).reshape(side, side)
+
+        views, culls = [], self.culls and len(faces) > FEW_FACES
         with frame.bind():
             gpu.state.depth_test_set("LESS")
             gpu.state.depth_mask_set(True)
             self.shader.bind()
             for rotation in cameras:
                 frame.clear(color=(0, 0, 0, 0), depth=1)
-                seen = turned(coordinates, rotation.astype(np.float32))
-                scale, centre = framing(seen, size)
-                camera = np.vstack([scale * np.column_stack([rotation, -centre]), (0, 0, 0, 1)])
+                camera, seen = framing(coordinates, rotation, size)
                 self.shader.uniform_float("camera", Matrix(camera))
-                shown = faces
-                if self.culls and len(faces) > FEW_FACES:
-                    seen *= np.float32(scale * side / 2)
-                    seen += np.float32((side - 1 - scale * side * centre[:, None]) / 2)
-                    shown = visible_faces(seen, faces, side)
-                if len(shown):
-                    corners = gpu.types.GPUIndexBuf(type="TRIS", seq=shown)
-                    gpu.types.GPUBatch(type="TRIS", buf=buffer, elem=corners).draw(self.shader)
-                frame.read_color(0, 0, side, side, 4, 0, "UBYTE", data=pixels)
-                views.append(shade(np.frombuffer(pixels, SAMPLE).reshape(side, side)))
+                views.append(shade(draw_visible(add, seen, faces, side) if culls else add(faces)))
         return np.stack(views)
-
-
-@njit(cache=True, fastmath={"contract"})
-def turned(coordinates: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-    """rotation @ coordinates, of a shape at which BLAS is several times slower."""
-    seen, x, y, z = np.empty_like(coordinates), coordinates[0], coordinates[1], coordinates[2]
-    for axis in range(3):
-        a, b, c = rotation[axis]
-        for vertex in range(len(x)):
-            seen[axis, vertex] = c * z[vertex] + (b * y[vertex] + a * x[vertex])
-    return seen
-
-
-def framing(seen: np.ndarray, size: int) -> tuple[float, np.ndarray]:
-    """The scale and the centre that make the turned vertices fill the square from -1 to 1."""
-    low, high = seen.min(1), seen.max(1)
-    margin = max(size // 32, 2)  # pixels
-    span = max((high - low)[:2].max(), 0.3)  # a rod seen from its end is not blown up
-    return 2 * (1 - 2 * margin / size) / span, ((low + high) / 2).astype(float)
 
 
 def compile_shader() -> gpu.types.GPUShader:

@@ -16,6 +16,7 @@ CREASE_COSINE = 0.8
 
 # A sample is four bytes: the normal's x and y, and 16 bits of nearness, which is 0 for the background.
 SAMPLE = np.dtype([("x", "u1"), ("y", "u1"), ("near", "<u2")])
+NEAREST = 65535
 FRAMES_DEEP = 8  # the range of nearness, in widths of the frame
 
 
@@ -23,7 +24,7 @@ FRAMES_DEEP = 8  # the range of nearness, in widths of the frame
 def shade(samples: np.ndarray) -> np.ndarray:
     """A square of SAMPLE -> uint8 grey, SUPERSAMPLING times smaller. Its rim must be background."""
     side = len(samples)
-    step = STEP * 65535 / FRAMES_DEEP / side
+    step = STEP * NEAREST / FRAMES_DEEP / side
     ink = np.zeros((side // SUPERSAMPLING, side // SUPERSAMPLING), np.float32)
     for y in range(1, side - 1):
         above, row, below = samples[y - 1], samples[y], samples[y + 1]

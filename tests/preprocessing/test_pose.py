@@ -4,10 +4,10 @@ import trimesh
 from scipy.spatial.transform import Rotation
 from trimesh.creation import box, cone, cylinder, icosphere
 
-from hert.preprocessing.axes import Surface
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.pose import normalise, pose
 from hert.preprocessing.settings import PreprocessSettings
+from hert.preprocessing.surface import Surface
 from hert.preprocessing.views import render_views
 from hert.preprocessing.views.cameras import RING, cameras_for
 

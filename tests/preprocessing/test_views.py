@@ -119,20 +119,21 @@ def crumpled(seed):
     ball.vertices += random.normal(0, 0.003, ball.vertices.shape)
     rod = trimesh.creation.cylinder(0.1, 3, sections=300)
     mesh = ball + ball.copy().apply_scale(0.99) + rod + trimesh.creation.box([3, 1, 0.1])
-    return normalise(Mesh(Rotation.random(rng=seed).apply(mesh.vertices), np.asarray(mesh.faces)), "z")
+    return normalise(Mesh(Rotation.random(rng=seed).apply(mesh.vertices), np.array(mesh.faces)), "z")
 
 
-@pytest.mark.parametrize(("size", "drawn"), [(32, 0.3), (65, 0.7), (224, 1)])
-def test_culling_leaves_faces_out_and_changes_no_pixel(size, drawn, monkeypatch):
-    mesh, shares = crumpled(size), []
+@pytest.mark.parametrize("winding", ["outwards", "inwards", "mixed"])
+@pytest.mark.parametrize("size", [32, 65, 224])
+def test_culling_changes_no_pixel(size, winding, monkeypatch):
+    mesh, drawn = crumpled(size), []
+    flipped = {"outwards": slice(0), "inwards": slice(None), "mixed": slice(None, None, 2)}[winding]
+    mesh.faces[flipped] = mesh.faces[flipped, ::-1].copy()
 
-    def counted(places, faces, side):
-        shown = culling.visible_faces(places, faces, side)
-        shares.append(len(shown) / len(faces))
-        return shown
+    def counted(draw, *rest):
+        return culling.draw_visible(lambda faces: drawn.append(len(faces)) or draw(faces), *rest)
 
-    monkeypatch.setattr(fast, "visible_faces", counted)
+    monkeypatch.setattr(fast, "draw_visible", counted)
     culled = render_views(mesh, PreprocessSettings(size=size))
-    monkeypatch.setattr(fast, "visible_faces", lambda places, faces, side: faces)
+    monkeypatch.setattr(fast, "FEW_FACES", len(mesh.faces))
     np.testing.assert_array_equal(culled, render_views(mesh, PreprocessSettings(size=size)))
-    assert max(shares) < drawn
+    assert 0 < sum(drawn) < 12 * len(mesh.faces) * (0.7 if winding == "outwards" else 1)
