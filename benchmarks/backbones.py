@@ -48,7 +48,7 @@ def rows() -> Iterator[Row]:
             yield Row(
                 f"train {backbone}, one core",
                 "64 objects, 3 epochs",
-                seconds(partial(train_ours, backbone, settings, inputs, folder, compute), 1),
+                seconds(partial(train_ours, backbone, settings, inputs, compute), 1),
                 seconds(partial(train_plain, plain(), width, batches, 3, compute.device), 1),
                 "baseline: the same network from torch's layers; ours adds a last pass for batch norm",
             )
@@ -76,7 +76,7 @@ def gpu_rows() -> Iterator[Row]:
         yield Row(
             "fine-tune MVCNN on a GPU",
             f"{len(views)} objects, {epochs} epochs",
-            seconds(partial(train_ours, "mvcnn", settings, views, folder, compute), 2),
+            seconds(partial(train_ours, "mvcnn", settings, views, compute), 2),
             seconds(partial(train_plain, plain, 512, loader, epochs, compute.device), 1),
             f"baseline: {workers} DataLoader workers on JPEG files, float32; ours: bfloat16, from memory",
         )
@@ -118,12 +118,10 @@ def save_resnet(folder: Path) -> str:
     return str(folder / "resnet")
 
 
-def train_ours(
-    name: str, settings: BackboneSettings, inputs: np.ndarray, folder: Path, compute: Compute
-) -> None:
-    train(
-        name, settings, inputs, labels_of(inputs).numpy(), compute, folder / "checkpoint", folder / "weights"
-    )
+def train_ours(name: str, settings: BackboneSettings, inputs: np.ndarray, compute: Compute) -> None:
+    with tempfile.TemporaryDirectory() as folder:  # so that no run resumes another
+        files = Path(folder, "checkpoint"), Path(folder, "weights")
+        train(name, settings, inputs, labels_of(inputs).numpy(), compute, *files)
 
 
 def train_plain(

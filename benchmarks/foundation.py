@@ -13,7 +13,7 @@ from transformers import AutoModel
 
 from benchmarks.measure import Row, seconds
 from hert.backbones.embedding import embed, load_backbone
-from hert.backbones.foundation_hub import pixel_statistics
+from hert.backbones.foundation.generic import pixel_statistics
 from hert.backbones.hub import model_file
 from hert.backbones.settings import BackboneSettings
 from hert.compute import Compute

@@ -40,18 +40,16 @@ def contents(workspace: Path) -> dict[Path, bytes]:
 
 
 def interrupt(workspace: Path, way: str, after: float) -> bool:
-    """Whether the build was still running."""
+    """Whether the build was cut short."""
+    command = ["env", "--default-signal=INT", "snakemake"]  # which a script in the background would ignore
     quiet = subprocess.DEVNULL
-    build = subprocess.Popen(
-        ["snakemake"], cwd=workspace, env=ENV, stdout=quiet, stderr=quiet, process_group=0
-    )
+    build = subprocess.Popen(command, cwd=workspace, env=ENV, stdout=quiet, stderr=quiet, process_group=0)
     try:
-        build.wait(after)
+        if build.wait(after):
+            raise RuntimeError("the build failed by itself")
     except subprocess.TimeoutExpired:
         WAYS[way](build.pid)
-        build.wait()
-        return True
-    return False
+    return build.wait() != 0
 
 
 def main() -> int:
@@ -75,10 +73,11 @@ def main() -> int:
             workspace = new_demo(folder, options)
             if not interrupt(workspace, way, after):
                 continue
-            run(workspace, "snakemake")
+            rest = seconds(lambda workspace=workspace: run(workspace, "snakemake"), 1)
             differing = sorted({str(path) for path, _ in contents(workspace).items() ^ expected.items()})
         killed, faults = killed + 1, faults + bool(differing)
-        print(f"{killed}: {way} after {after:.1f} s: {', '.join(differing) or 'the same'}", flush=True)
+        outcome = ", ".join(differing) or "the same"
+        print(f"{killed}: {way} after {after:.0f} s, finished in {rest:.0f} s more: {outcome}", flush=True)
     print(f"{killed - faults} of {killed} ended as the unbroken build did")
     return faults
 

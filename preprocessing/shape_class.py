@@ -15,6 +15,7 @@ REVOLUTION = "solid_of_revolution"
 PRISM = "rectangular_prism"
 THIN_WALL = "thin_wall"
 MISCELLANEOUS = "miscellaneous"
+NAMES = (REVOLUTION, PRISM, THIN_WALL, MISCELLANEOUS)
 
 SAMPLES = 40_000
 MARGIN = 0.05

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from hert.backbones.resnet import freeze
 from hert.backbones.settings import BackboneSettings
 from hert.backbones.table import BACKBONES, build
-from hert.backbones.weights import read_weights
 from hert.compute import Compute
 from hert.errors import HertError
+from hert.storage.weights import read_weights
 
 GPU_BATCH = 128
 

@@ -21,7 +21,7 @@ BACKBONES = {
     "mvcnn": Backbone("hert.backbones.mvcnn:MVCNN", "views", lambda s: s.mvcnn.trainable != "none"),
     "pointnet": Backbone("hert.backbones.pointnet:PointNet", "points", lambda _: True),
     "shapenets": Backbone("hert.backbones.shapenets:ShapeNets", "voxels", lambda _: True),
-    "foundation": Backbone("hert.backbones.foundation:Foundation", "views", lambda _: False),
+    "foundation": Backbone("hert.backbones.foundation.model:Foundation", "views", lambda _: False),
 }
 
 FEATURE_SETS = {"paper": ("mvcnn", "pointnet", "shapenets"), "foundation": ("foundation",)}

@@ -1,9 +1,6 @@
 """The one loop that trains every backbone, as a classifier of the seen classes."""
 
-import hashlib
 import math
-import time
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +8,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hert.backbones.optimisers import Sgd, batch_count, shuffled_batches
 from hert.backbones.settings import BackboneSettings, TrainingSettings
 from hert.backbones.table import BACKBONES, build
-from hert.backbones.weights import read_weights, write_weights
 from hert.compute import Compute
 from hert.errors import HertError
-from hert.progress import progress
+from hert.storage.weights import write_weights
+from hert.training.checkpoints import resumable
+from hert.training.optimisers import Sgd, batch_count, shuffled_batches
 
-SECONDS_BETWEEN_CHECKPOINTS = 30
 DIVERGED = 100  # times the loss of guessing
 
 
@@ -48,16 +44,12 @@ def train(
         backbone = build(name, settings)
         network = nn.ModuleDict({"backbone": backbone, "head": backbone.head(len(classes))}).to(device)
         trainer = Trainer(name, section, settings.seed, network, inputs, targets, device)
-        saved_at = time.monotonic()
-        steps = range(trainer.resume(checkpoint), section.epochs * trainer.batches)
-        for step in progress(steps, f"training {name}", len(steps)):
+        for step in resumable(
+            section.epochs * trainer.batches, trainer.state(), checkpoint, f"training {name}"
+        ):
             trainer.step(step)
-            if time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
-                trainer.save(checkpoint, step + 1)
-                saved_at = time.monotonic()
         trainer.settle_batch_norm()
     write_weights(out, backbone.state_dict())
-    checkpoint.unlink(missing_ok=True)
 
 
 def _reseed(*keys: int) -> None:
@@ -78,13 +70,12 @@ class Trainer:
         device: torch.device,
     ) -> None:
         self.name, self.settings, self.seed, self.network, self.device = name, settings, seed, network, device
-        self.arrays = inputs, targets
         self.inputs, self.targets = torch.from_numpy(inputs), torch.from_numpy(targets).to(device)
         if device.type == "cuda" and inputs.nbytes < torch.cuda.mem_get_info(device)[0] / 3:
             self.inputs = self.inputs.to(device)
         self.batches = batch_count(len(inputs), settings.batch)
         self.loss_limit = DIVERGED * math.log(targets.max() + 1)
-        self.loss = torch.zeros((), device=device)
+        self.loss = torch.zeros((), device=device)  # the highest so far
         self._shuffle(0)
         trained = (parameter for parameter in network.parameters() if parameter.requires_grad)
         self.optimiser = Sgd(trained, settings.learning_rate, momentum=0.9, decay=settings.weight_decay)
@@ -102,40 +93,17 @@ class Trainer:
         loss = F.cross_entropy(self.network["head"](features), self.targets[rows])
         loss.backward()
         self.optimiser.step()
-        self.loss = torch.maximum(self.loss, loss.detach())
+        torch.maximum(self.loss, loss.detach(), out=self.loss)
 
     def settle_batch_norm(self) -> None:
         """Replace the running statistics, which lag behind a short training, by the final weights' own."""
+        self._shuffle(self.settings.epochs - 1)  # a run may resume with no step left
         self._check_loss()
         batches = (self.inputs[rows] for rows in self.order)
         torch.optim.swa_utils.update_bn(batches, self.network["backbone"], self.device)
 
-    def save(self, path: Path, steps_done: int) -> None:
-        self._check_loss()
-        write_weights(
-            path, self._state() | {"fingerprint": self._fingerprint, "steps": torch.tensor(steps_done)}
-        )
-
-    def resume(self, path: Path) -> int:
-        """How many steps are done: none, unless the checkpoint is of these very settings and inputs."""
-        if not path.exists() or not (saved := read_weights(path))["fingerprint"].equal(self._fingerprint):
-            return 0
-        for name, tensor in self._state().items():
-            tensor.copy_(saved[name])
-        steps = int(saved["steps"])
-        self._shuffle((steps - 1) // self.batches)
-        return steps
-
-    @cached_property
-    def _fingerprint(self) -> Tensor:
-        digest = hashlib.sha256(f"{self.settings} {self.seed}".encode())
-        for array in self.arrays:
-            digest.update(np.ascontiguousarray(array).data)
-        return torch.tensor(list(digest.digest()), dtype=torch.uint8)
-
-    def _state(self) -> dict[str, Tensor]:
-        momenta = {f"momentum.{i}": momentum for i, momentum in enumerate(self.optimiser.momenta)}
-        return self.network.state_dict() | momenta
+    def state(self) -> list[Tensor]:
+        return [*self.network.state_dict().values(), *self.optimiser.momenta, self.loss]
 
     def _shuffle(self, epoch: int) -> None:
         _reseed(self.seed, 0, epoch)

@@ -26,7 +26,8 @@ def method_settings(name: str, assignments: Sequence[str]) -> Any:
     return validate(type(defaults), values)
 
 
-def nested(assignments: Sequence[str]) -> dict[str, Any]:
+def nested(assignments: Sequence[str], lists: Sequence[str] = ()) -> dict[str, Any]:
+    """The keys in `lists` take names with commas between them."""
     values: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
@@ -38,7 +39,11 @@ def nested(assignments: Sequence[str]) -> dict[str, Any]:
             level = level.setdefault(parent, {})
             if not isinstance(level, dict):
                 raise HertError(f"'{key}' cannot be set, since '{parent}' was given a value")
-        level[last] = text
-        with suppress(ValueError):  # anything that is not JSON is a string
-            level[last] = json.loads(text.lower() if text in ("True", "False") else text)
+        level[last] = [name.strip() for name in text.split(",")] if key in lists else _value(text)
     return values
+
+
+def _value(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads(text.lower() if text in ("True", "False") else text)
+    return text  # anything that is not JSON is a string

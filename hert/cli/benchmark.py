@@ -1,7 +1,6 @@
 """Commands that fit methods and score embeddings."""
 
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,7 +68,6 @@ def fit(
     from hert.storage.features import read_features
 
     _keep_inputs(out / "embeddings.h5", features)
-    sys.path.append(str(Path.cwd()))  # a user's own method may lie here, not installed
     table = read_features(features)
     embedding, losses = fit_once(
         table, method, Run(seed, settings, Compute.choose(device, threads)), protocol

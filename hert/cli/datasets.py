@@ -16,6 +16,7 @@ from hert.errors import HertError
 @click.option("--cores", default=1, type=click.IntRange(1), help="Processes for the geometric rule.")
 def catalog(name: str, path: Path, out: Path, changes: tuple[str, ...], cores: int) -> None:
     """Label and split the meshes in PATH. NAME is so-esb, so-ntu, so-mn40, so-abo, or a name of your own."""
+    from hert.cli.assignments import nested
     from hert.datasets.build import build_catalog
     from hert.datasets.catalog import SPLITS, write_entries
     from hert.datasets.labels import LABELS_FILE, top_file
@@ -23,9 +24,8 @@ def catalog(name: str, path: Path, out: Path, changes: tuple[str, ...], cores: i
     from hert.datasets.table import PRESETS
     from hert.pipeline.validation import validate
 
-    given = {key: value for key, _, value in (change.partition("=") for change in changes)}
-    typed = {key: value.split(",") if key == "seen_classes" else value for key, value in given.items()}
-    built = build_catalog(path, name if name in PRESETS else None, validate(CatalogSettings, typed), cores)
+    settings = validate(CatalogSettings, nested(changes, lists=["seen_classes"]))
+    built = build_catalog(path, name if name in PRESETS else None, settings, cores)
     if (source := top_file(path, LABELS_FILE)) and out.exists() and out.samefile(source):
         raise HertError(f"{out} is where the labels come from; write the catalog elsewhere")
     write_entries(out, built.entries)

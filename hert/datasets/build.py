@@ -18,8 +18,10 @@ from hert.errors import HertError
 from hert.preprocessing.files import MESH_SUFFIXES, walk_files
 
 
-def build_catalog(root: Path, preset: str | None, settings: CatalogSettings, workers: int = 1) -> Catalog:
-    """Only the geometric rule opens meshes, in `workers` processes. Nothing here uses the network."""
+def build_catalog(
+    root: Path, preset: str | None, settings: CatalogSettings, workers: int = 1, cache: Path | None = None
+) -> Catalog:
+    """Only the geometric rule opens meshes, in `workers` processes. It keeps its calls in `cache`."""
     paper = Paper(preset, settings) if preset and PRESETS[preset].counts else None
     catalog = _read_source(root, paper, settings)
     by_shape = settings.coarse == "geometry"
@@ -29,7 +31,7 @@ def build_catalog(root: Path, preset: str | None, settings: CatalogSettings, wor
     if by_shape := by_shape or not catalog.entries[0].coarse:
         from hert.datasets.geometry import relabel_by_shape, share_shape_classes
 
-        catalog = relabel_by_shape(root, catalog, settings.drop_unclear, workers)
+        catalog = relabel_by_shape(root, catalog, settings.drop_unclear, workers, cache)
         if not catalog.entries:
             path, cause = min((catalog.unreadable or catalog.dropped).items())
             raise HertError(f"the geometric rule could label nothing in {root}; {path}: {cause}")

@@ -1,6 +1,5 @@
 """Downloads that resume where they broke off, and are checked before they take their name."""
 
-import hashlib
 import zipfile
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from urllib3.util import Retry
 from hert.datasets.sources import Remote
 from hert.errors import HertError
 from hert.progress import progress
+from hert.storage.digests import file_hash
 
 MOST_BYTES = 8 * 2**30  # ModelNet40.zip, the largest file, has about 2 GB
 CHUNK_BYTES = 2**16
@@ -68,10 +68,9 @@ class Downloader(requests.Session):
 
 def _fault(file: Path, remote: Remote) -> str | None:
     """The members of an archive are checked against their CRCs as it is unpacked."""
+    if remote.sha256:
+        return None if file_hash(file) == remote.sha256 else "a file with another checksum than expected"
     with file.open("rb") as data:
-        if remote.sha256:
-            same = hashlib.file_digest(data, "sha256").hexdigest() == remote.sha256
-            return None if same else "a file with another checksum than expected"
         if remote.path.endswith(".zip"):
             return None if zipfile.is_zipfile(data) else "no whole zip archive"
         header = data.read(12)

@@ -1,33 +1,60 @@
 """Coarse labels for each object from the geometric rule."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from hert.datasets.catalog import Catalog, Entry
 from hert.datasets.checks import coarse_by_side
 from hert.pipeline.workers import Failure, isolated_map
-from hert.preprocessing.shape_class import MISCELLANEOUS, classify_file
-from hert.progress import progress
+from hert.preprocessing.shape_class import MISCELLANEOUS, NAMES, ShapeClass, classify_file
+from hert.storage.digests import Digests, digest_of
+from hert.storage.rows import Rows
+from hert.storage.shards import Row, update_shard
 
 
-def relabel_by_shape(root: Path, catalog: Catalog, drop_unclear: bool, workers: int) -> Catalog:
-    calls = isolated_map(classify_file, [root / entry.path for entry in catalog.entries], workers)
-    entries, dropped, unreadable = [], dict(catalog.dropped), {}
-    for call, entry in zip(
-        progress(calls, "shape classes", len(catalog.entries)), catalog.entries, strict=True
-    ):
-        if isinstance(call, Failure):
-            unreadable[entry.path] = call.cause
-        elif drop_unclear and not call.clear:
-            dropped[entry.path] = f"hard to call: nearest to {call.name}"
-        else:
-            entries.append(entry._replace(coarse=call.name))
+def relabel_by_shape(
+    root: Path, catalog: Catalog, drop_unclear: bool, workers: int, cache: Path | None
+) -> Catalog:
+    with TemporaryDirectory() as scratch:
+        calls, unreadable = _calls(root, [e.path for e in catalog.entries], workers, cache or Path(scratch))
+    unclear = {path for path, call in calls.items() if drop_unclear and not call.clear}
+    dropped = catalog.dropped | {path: f"hard to call: nearest to {calls[path].name}" for path in unclear}
+    kept = calls.keys() - unclear
+    entries = [
+        entry._replace(coarse=calls[entry.path].name) for entry in catalog.entries if entry.path in kept
+    ]
     answered = {entry.fine for entry in entries if entry.split == "target"}
     orphans = {entry.path for entry in entries if entry.split == "query" and entry.fine not in answered}
     dropped |= dict.fromkeys(sorted(orphans), "a query whose class has no target left")
     entries = [entry for entry in entries if entry.path not in orphans]
     return replace(catalog, entries=entries, dropped=dropped, unreadable=unreadable)
+
+
+def _calls(
+    root: Path, paths: list[str], workers: int, cache: Path
+) -> tuple[dict[str, ShapeClass], dict[str, str]]:
+    """Each object's class, and why the others have none. Calls are kept by content, as a shard's rows."""
+
+    def make(new: list[str]) -> Iterator[Row | str]:
+        for call in isolated_map(classify_file, [root / path for path in new], workers):
+            yield (
+                call.cause
+                if isinstance(call, Failure)
+                else {"call": np.array([NAMES.index(call.name), call.clear])}
+            )
+
+    digests, shard = Digests(cache / "hashes.json"), cache / "calls.h5"
+    keys = {path: digest_of(Path(path).suffix.lower(), digests.of(root / path)) for path in paths}
+    digests.save()
+    update_shard(shard, keys, make, cache / "journal", "shape classes")
+    with Rows([shard]) as rows:
+        calls = zip(rows.ids, rows.each("call", rows.ids), strict=True)
+        return {path: ShapeClass(NAMES[name], bool(clear)) for path, (name, clear) in calls}, rows.rejected
 
 
 def share_shape_classes(entries: list[Entry]) -> tuple[list[Entry], list[str]]:

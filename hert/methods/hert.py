@@ -72,7 +72,7 @@ def _train_hre(task: Task, run: Run) -> tuple[Hre, list[float]]:
 
     rates = cosine_rates(settings.learning_rate, settings.epochs)
     pieces, checkpoint = chunks(len(coarse), compute), run.checkpoint(settings)
-    return hre, descend(hre, loss, pieces, rates, compute, "HRE", replay=True, checkpoint=checkpoint)
+    return hre, descend(hre, loss, pieces, rates, compute, "HRE", checkpoint, replay=True)
 
 
 def _vertices(hre: Hre, objects: Objects, task: Task, run: Run) -> Tensor:
@@ -97,7 +97,8 @@ def _train_set(smoothed: Tensor, task: Task, run: Run) -> tuple[Tuning, list[flo
         return tuning.loss(inputs[rows], fine[rows])
 
     rates = [settings.learning_rate] * settings.epochs
-    return tuning, descend(tuning, loss, chunks(len(fine), compute), rates, compute, "SET", replay=True)
+    pieces, checkpoint = chunks(len(fine), compute), run.checkpoint(run.settings)
+    return tuning, descend(tuning, loss, pieces, rates, compute, "SET", checkpoint, replay=True)
 
 
 def _once(run: Run, key: Hashable, work: Callable[[], T]) -> T:

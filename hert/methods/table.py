@@ -1,7 +1,10 @@
 """Every method by name. A new method is one file and one line here."""
 
+import sys
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from importlib.util import find_spec
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal
 
@@ -73,7 +76,27 @@ def describe(name: str) -> MethodInfo:
 
 
 def load(name: str) -> "Method":
+    _search_working_folder()
     try:
         return resolve_name(describe(name).target)
     except (ImportError, AttributeError) as error:
         raise HertError(f"method '{name}' cannot be imported: {error}") from error
+
+
+def users_file(method: str) -> Path | None:
+    """The file that defines a user's own method, so that editing it fits the method again."""
+    if method in METHODS:
+        return None
+    _search_working_folder()
+    top, *inner = method.partition(":")[0].split(".")
+    spec = find_spec(top)  # the top level alone, which imports nothing
+    if spec is None or not spec.submodule_search_locations:
+        return Path(spec.origin) if spec and spec.origin else None
+    module = Path(next(iter(spec.submodule_search_locations)), *inner)
+    return module / "__init__.py" if module.is_dir() else module.with_suffix(".py")
+
+
+def _search_working_folder() -> None:
+    """A user's own method may lie there, not installed. It comes last, so that it hides no package."""
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)

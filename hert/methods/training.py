@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from hert.compute import Compute
 from hert.errors import HertError
-from hert.methods.checkpoints import resumable
+from hert.training.checkpoints import resumable
 
 CHUNK_ROWS = {"cpu": 512, "cuda": 16384}
 MOMENTUM = 0.9
@@ -51,8 +51,8 @@ def descend(
     rates: list[float],
     compute: Compute,
     label: str,
+    checkpoint: Path | None,
     replay: bool = False,
-    checkpoint: Path | None = None,
 ) -> list[float]:
     """One step of SGD with momentum for each learning rate. Returns the loss before each step.
 

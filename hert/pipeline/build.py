@@ -10,7 +10,6 @@ import secrets
 import shlex
 import sys
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +31,8 @@ from hert.storage.digests import Digests
 class Build:
     def __init__(self, workflow: Any) -> None:
         """Takes the workspace's lock, and compares every receipt with the present state."""
-        sys.path.append(str(Path.cwd()))  # a user's own method may lie here, not installed
         self._workflow = workflow
+        self._stale: set[str] | None = None
         overrides = dict(workflow.config)
         only = overrides.pop("only", None)
         if not workflow.is_main_process:  # a cluster node, which parses the Snakefile again for its one job
@@ -50,6 +49,8 @@ class Build:
 
     def inputs(self, stage: str) -> Callable[[Any], list[str]]:
         def of_job(wildcards: Any) -> list[str]:
+            if self._stale is None:  # no sooner: Snakemake tells what is forced once it has read the rules
+                self._stale = self._start_run()
             job = self._jobs[stage, wildcards.get("dataset", ""), wildcards.get("name", "")]
             files = [str(path) for path in (*job.inputs, state.RUN)]
             return files if str(job) in self._stale else ancient(files)
@@ -91,9 +92,8 @@ class Build:
         self._names = [name for name in datasets if only in (None, name)]
         self._jobs = {job.key: job for job in plan(datasets) if only in (None, job.dataset)}
 
-    @cached_property
-    def _stale(self) -> set[str]:
-        """Found when first asked for, as Snakemake tells what is forced only after it has read the rules."""
+    def _start_run(self) -> set[str]:
+        """Tell the jobs what is asked of them, and return the stale ones."""
         _skip_backups(self._workflow.persistence)
         if not self._workflow.is_main_process:
             return set()

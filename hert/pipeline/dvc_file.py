@@ -8,7 +8,6 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from hert.errors import HertError
 from hert.pipeline import stages
 from hert.pipeline.jobs import Job, at
 from hert.pipeline.params import read_params, resolve
@@ -52,10 +51,9 @@ def dvc_yaml() -> str:
 def prepare(name: str) -> None:
     """DVC refuses a stage whose raw folder is missing, so a preset's is made before it is filled."""
     dataset = resolve(read_params())[name]
-    if not dataset.path.exists():
-        if dataset.preset is None:
-            raise HertError(f"datasets.{name}.path: {dataset.path} does not exist")
+    if dataset.preset and not dataset.path.exists():
         dataset.path.mkdir(parents=True)
+    dataset.require_path(name)
     write_text(at(PREPARED, name), f"{name}\n")
 
 

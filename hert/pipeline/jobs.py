@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from hert.backbones.table import BACKBONES, FEATURE_SETS
-from hert.methods.table import METHODS, describe
+from hert.methods.table import describe, users_file
 from hert.pipeline import stages
 from hert.pipeline.params import Dataset
 
@@ -129,7 +128,7 @@ def _result_jobs(name: str, dataset: Dataset) -> Iterator[Job]:
                 name=f"{feature_set}-{family}",
                 settings=_fit_settings(dataset, methods),
                 inputs=[features],
-                sources={method: code for method in methods if (code := _users_code(method))},
+                sources={method: code for method in methods if (code := users_file(method))},
             )
             yield fit
             runs += fit.outputs
@@ -153,15 +152,3 @@ def _fit_settings(dataset: Dataset, methods: Sequence[str]) -> dict[str, Any]:
             for method in methods
         },
     }
-
-
-def _users_code(method: str) -> Path | None:
-    """The file that defines a user's own method, so that editing it fits the method again."""
-    if method in METHODS:
-        return None
-    top, *inner = method.partition(":")[0].split(".")
-    spec = find_spec(top)  # the top level alone, which imports nothing
-    if spec is None or not spec.submodule_search_locations:
-        return Path(spec.origin) if spec and spec.origin else None
-    module = Path(next(iter(spec.submodule_search_locations)), *inner)
-    return module / "__init__.py" if module.is_dir() else module.with_suffix(".py")

@@ -58,6 +58,10 @@ class Dataset(Sections):
     def imported(self) -> bool:
         return self.path.suffix.lower() in (".h5", ".hdf5")
 
+    def require_path(self, name: str) -> None:
+        if not self.path.exists():
+            raise HertError(f"datasets.{name}.path: {self.path} does not exist")
+
 
 def read_params(path: Path = PARAMS) -> dict[str, Any]:
     """Read with DVC's YAML library, so that both see the same values."""

@@ -1,5 +1,7 @@
 """The list of meshes that a build could not use, and whether it may go on without them."""
 
+from itertools import islice
+
 from hert.errors import HertError
 from hert.pipeline.jobs import at
 from hert.pipeline.stages import REJECTED
@@ -18,9 +20,12 @@ def read_rejected(dataset: str) -> dict[str, str]:
     return {row["path"]: row["cause"] for row in read_sheet(at(REJECTED, dataset))}
 
 
+def first_causes(rejected: dict[str, str]) -> str:
+    return "\n".join(f"  {path}: {cause}" for path, cause in islice(rejected.items(), CAUSES_SHOWN))
+
+
 def describe_rejected(dataset: str, rejected: dict[str, str]) -> str:
-    causes = "".join(f"  {path}: {cause}\n" for path, cause in list(rejected.items())[:CAUSES_SHOWN])
-    return f"{causes}  ({len(rejected)} in all, listed in {at(REJECTED, dataset)})"
+    return f"{first_causes(rejected)}\n  ({len(rejected)} in all, listed in {at(REJECTED, dataset)})"
 
 
 def require_acceptance(

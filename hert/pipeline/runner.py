@@ -7,7 +7,6 @@ import shutil
 import sys
 import time
 from contextlib import ExitStack
-from pathlib import Path
 from pkgutil import resolve_name
 
 from hert.parallel import ONE_THREAD
@@ -25,15 +24,15 @@ def run_job(key: tuple[str, str, str], threads: int, gpu: bool) -> None:
     os.environ.update(ONE_THREAD)  # before NumPy is imported; jobs spend their cores through `ordered_map`
     with ExitStack() as held:
         held.enter_context(state.announce_job())
-        sys.path.append(str(Path.cwd()))  # a user's own method may lie here, not installed
         run = json.loads(state.RUN.read_bytes())
         datasets = resolve(run["params"])
         job = {job.key: job for job in plan(datasets)}[key]
         digests = Digests(state.HASHES)
         held.callback(digests.save)
-        unfinished = state.UNFINISHED / "-".join(key)
+        unfinished, cache = (folder / "-".join(key) for folder in (state.UNFINISHED, state.CACHES))
         if str(job) in run["forced"]:
-            shutil.rmtree(unfinished, ignore_errors=True)
+            for folder in (unfinished, cache):
+                shutil.rmtree(folder, ignore_errors=True)
             for path in (job.receipt, *job.outputs):
                 path.unlink(missing_ok=True)
         elif is_fresh(job, digests):
@@ -41,10 +40,11 @@ def run_job(key: tuple[str, str, str], threads: int, gpu: bool) -> None:
         _remove_partial_files(job)
 
         start, made_from = time.monotonic(), recipe(job, digests)
-        step = Step(job, datasets, digests, unfinished, digest_of(made_from), threads, gpu, held)
-        note = resolve_name(f"hert.pipeline.steps.{STAGES[job.stage].run}")(step)
-        if job.stage == "fetch":
-            made_from = recipe(job, digests)  # it has filled its own source
+        step = Step(job, datasets, digests, unfinished, cache, digest_of(made_from), threads, gpu, held)
+        stage = STAGES[job.stage]
+        note = resolve_name(f"hert.pipeline.steps.{stage.run}")(step)
+        if stage.fills_source:
+            made_from = recipe(job, digests)
         write_receipt(job, made_from, digests)
         shutil.rmtree(unfinished, ignore_errors=True)
         print(

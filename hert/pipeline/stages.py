@@ -17,7 +17,8 @@ class Stage:
     phase: str
     run: str  # module:function, in hert.pipeline.steps
     outputs: tuple[str, ...]  # {name} tells apart the jobs of one data set
-    version: int = 1  # raise it when a change to the code changes the outputs
+    version: int = 1  # raise it when a change to the code changes the outputs by more than rounding
+    fills_source: bool = False  # so its receipt holds the source as the job leaves it
 
 
 PHASES = {
@@ -51,7 +52,7 @@ CARD = "results/{dataset}/card.html"
 TABLES = ("tables/tables.md", "tables/tables.csv", "tables/tables.tex")
 
 STAGES = {
-    "fetch": Stage("catalog", "catalog:fetch_raw", ()),
+    "fetch": Stage("catalog", "catalog:fetch_raw", (), fills_source=True),
     "label": Stage("catalog", "catalog:label", (CATALOG, LABELLING, MESH_HASHES)),
     "shard": Stage("preprocess", "shapes:shard", (SHARD,)),
     "list_rejected": Stage("preprocess", "shapes:list_rejected", (REJECTED,)),

@@ -13,6 +13,7 @@ HASHES = STATE / "hashes.json"
 # Being new in each run, it is also the input that sets stale jobs off.
 RUN = STATE / "run.json"
 UNFINISHED = STATE / "unfinished"  # checkpoints, and rows that are not yet in their shard
+CACHES = STATE / "caches"
 
 
 def lock_workspace() -> IO[str]:

@@ -1,5 +1,6 @@
 """Turning what a user typed into typed settings, or into an error that names the key."""
 
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_type_hints
@@ -18,9 +19,20 @@ def validate(cls: type[T], mapping: object, where: str = "") -> T:
     # A bare dataclass cannot be given a config, but one inside a list inherits it.
     adapter = TypeAdapter(list[cls], config=_STRICT)  # type: ignore[valid-type]
     try:
-        return adapter.validate_python([mapping])[0]
+        settings = adapter.validate_python([mapping])[0]
     except ValidationError as error:
         raise HertError("\n".join(_explain(cls, fault, where) for fault in error.errors())) from None
+    _refuse_truth_as_number(mapping, settings, where)
+    return settings
+
+
+def _refuse_truth_as_number(given: object, typed: object, name: str) -> None:
+    """pydantic takes `seeds: true` for 1."""
+    if isinstance(given, bool) and not isinstance(typed, bool):
+        raise HertError(f"{name}: should be a number, not {str(given).lower()}")
+    if isinstance(given, Mapping) and is_dataclass(typed):
+        for key, value in given.items():
+            _refuse_truth_as_number(value, getattr(typed, key), f"{name}.{key}".removeprefix("."))
 
 
 def _explain(cls: type, fault: Any, where: str) -> str:

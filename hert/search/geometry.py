@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from hert.preprocessing.mesh import Mesh, MeshError
-from hert.search.recipe import Recipe, file_hash
+from hert.search.recipe import Recipe
+from hert.storage.digests import file_hash
 
 MOST_TRIANGLES = 300_000
 CELLS = (512, 256, 128, 64, 32, 16)  # along the longest side, tried in turn on a mesh with more

@@ -1,14 +1,12 @@
 """All that decides which vector a mesh gets."""
 
-import hashlib
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 from hert.errors import HertError
 from hert.pipeline.shaping import Shaper
 from hert.pipeline.stages import STAGES
 from hert.search.settings import IndexSettings
-from hert.storage.digests import digest_of
+from hert.storage.digests import digest_of, file_hash
 
 CODE_VERSION = tuple(STAGES[stage].version for stage in ("shard", "embed", "fit_methods"))
 MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
@@ -41,8 +39,3 @@ def hash_weights(model: str) -> str:
     from hert.backbones.hub import model_file
 
     return digest_of([file_hash(model_file(model, name)) for name in MODEL_FILES])
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

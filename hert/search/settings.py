@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Literal
 
-from hert.backbones.foundation_settings import FoundationSettings
+from hert.backbones.settings import FoundationSettings
 from hert.methods.settings import HertPlusSettings
 from hert.preprocessing.settings import PreprocessSettings, Up
 

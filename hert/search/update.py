@@ -14,6 +14,7 @@ import numpy as np
 from hert.datasets.built import BuiltSet
 from hert.errors import HertError
 from hert.pipeline.params import merge
+from hert.pipeline.rejected import first_causes
 from hert.pipeline.state import try_lock
 from hert.pipeline.validation import validate
 from hert.search.recipe import Recipe, hash_weights
@@ -26,7 +27,6 @@ from hert.storage.rows import Rows, Shard
 from hert.storage.shards import update_shard
 
 WORK = ".hert-work"  # the lock, remembered hashes and unfinished rows; an index opens without it
-CAUSES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,7 @@ def update_index(folder: Path, out: Path, settings: Mapping[str, Any], threads: 
             with Rows([rows]) as updated:
                 rejected = updated.rejected
                 if not updated.ids:
-                    causes = [f"\n  {path}: {cause}" for path, cause in rejected.items()][:CAUSES_SHOWN]
-                    raise HertError(f"no mesh in {folder} could be indexed:{''.join(causes)}")
+                    raise HertError(f"no mesh in {folder} could be indexed:\n{first_causes(rejected)}")
             if record(rejected) != old:
                 publish(out, record(rejected), rows, source.coarse, threads)
         shutil.rmtree(unfinished, ignore_errors=True)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hert.preprocessing.files import walk_files
+from hert.progress import SECONDS_BETWEEN_SAVES
 from hert.storage.atomic import write_text
 
 # A file may change again within one tick of its file system's clock, and some tick every two seconds.
@@ -19,13 +20,18 @@ def digest_of(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 class Digests:
     """Hashes of files, remembered by size, mtime and ctime. Tools can set an mtime back, but not a ctime."""
 
     def __init__(self, cache: Path) -> None:
         self._cache = cache
         self._known: dict[str, list] = {}
-        self._learned = False
+        self._learned, self._saved_at = False, time.monotonic()
         with suppress(FileNotFoundError, ValueError):
             self._known = json.loads(cache.read_bytes())
 
@@ -44,14 +50,15 @@ class Digests:
         if (known := self._known.get(path)) and known[0] == stamp:
             return known[1]
         settled = time.time_ns() - status.st_ctime_ns > SETTLED_NS
-        with Path(path).open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest = file_hash(Path(path))
         if settled:
             self._known[path] = [stamp, digest]
             self._learned = True
+            if time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:  # hashing a large set takes long
+                self.save()
         return digest
 
     def save(self) -> None:
         if self._learned:
-            write_text(self._cache, json.dumps(self._known))
-            self._learned = False
+            write_text(self._cache, json.dumps(self._known.copy()))  # other threads may be adding
+            self._learned, self._saved_at = False, time.monotonic()

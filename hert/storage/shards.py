@@ -9,15 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from hert.progress import progress
+from hert.progress import SECONDS_BETWEEN_SAVES, progress
 from hert.storage.hdf5 import create_hdf5, write_strings
 from hert.storage.rows import Packed, Shard
 from hert.storage.seal import intact
 
 Row = Mapping[str, np.ndarray]
 PackedRow = Mapping[str, Packed]
-
-SECONDS_BETWEEN_SAVES = 30
 
 
 def update_shard(

@@ -99,7 +99,7 @@ def _unhidden(
 
 
 @njit(inline="always")
-def _lane(place: float, margin: float) -> int:
+def _lane(place: np.float32, margin: np.float32) -> np.int32:
     return np.int32(np.ceil(place - margin) + np.floor(place + margin))
 
 

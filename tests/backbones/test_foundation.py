@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 import transformers as tf
 
-from hert.backbones.foundation import Foundation, chosen_views
-from hert.backbones.foundation_settings import FoundationSettings
+from hert.backbones.foundation.model import Foundation, chosen_views
+from hert.backbones.settings import FoundationSettings
 from hert.errors import HertError
 
 MEAN, DEVIATION = torch.tensor([0.5, 0.4, 0.3]), torch.tensor([0.2, 0.3, 0.25])

@@ -11,12 +11,12 @@ import torch
 import torch.nn.functional as F
 
 from hert.backbones.mvcnn import MVCNN
-from hert.backbones.optimisers import Adam, Sgd, shuffled_batches
 from hert.backbones.pointnet import PointNet, PooledLayer
 from hert.backbones.settings import MVCNNSettings, PointNetSettings
 from hert.backbones.shapenets import BlockConvolution, WindowConvolution
 from hert.backbones.winograd import Winograd
 from hert.errors import HertError
+from hert.training.optimisers import Adam, Sgd, shuffled_batches
 from tests.backbones.tiny import DEVICES, save_resnet
 
 

@@ -7,9 +7,10 @@ import torch
 from hert.backbones import embedding, training
 from hert.backbones.embedding import embed, load_backbone
 from hert.backbones.table import build
-from hert.backbones.weights import read_weights
 from hert.compute import Compute
 from hert.errors import HertError
+from hert.storage.weights import read_weights
+from hert.training import checkpoints
 from tests.backbones.tiny import DEVICES, save_resnet, shapes, tiny_settings
 
 NAMES = ["mvcnn", "pointnet", "shapenets"]
@@ -31,7 +32,7 @@ def interrupt(monkeypatch, at):
     step, since = training.Trainer.step, []
 
     def dying(trainer, number):
-        monkeypatch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0 if number == at - 1 else 30)
+        monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_SAVES", 0 if number == at - 1 else 30)
         if number == at:
             monkeypatch.setattr(training.Trainer, "step", lambda t, n: (since.append(n), step(t, n)))
             raise KeyboardInterrupt
@@ -69,18 +70,13 @@ def test_a_resumed_run_writes_the_bytes_of_an_unbroken_one(name, at, device, res
     assert not (tmp_path / "weights").exists()
     assert train(name, settings, tmp_path, device, threads=2).read_bytes() == unbroken.read_bytes()
     assert steps == list(range(at, 4))
-    assert not (tmp_path / "checkpoint").exists()
 
 
-@pytest.mark.parametrize("change", ["seed", "rate", "inputs", "labels"])
-def test_the_checkpoint_of_another_run_is_ignored(change, resnet, tmp_path, monkeypatch):
-    steps = interrupt(monkeypatch, 2)
-    with pytest.raises(KeyboardInterrupt):
-        train("mvcnn", tiny_settings(resnet), tmp_path)
-    settings = tiny_settings(resnet, **{"seed": {"seed": 1}, "rate": {"learning_rate": 0.1}}.get(change, {}))
-    inputs, labels = shapes("mvcnn", 8, seed=int(change == "inputs"))
-    train("mvcnn", settings, tmp_path, data=(inputs, np.sort(labels) if change == "labels" else labels))
-    assert steps == [0, 1, 2, 3]
+def test_a_run_killed_after_its_last_step_resumes_too(resnet, tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_SAVES", 0)
+    unbroken = train("mvcnn", tiny_settings(resnet), tmp_path).read_bytes()
+    monkeypatch.delattr(training.Trainer, "step")
+    assert train("mvcnn", tiny_settings(resnet), tmp_path).read_bytes() == unbroken
 
 
 @pytest.mark.parametrize("rate", [1e3, 1e30])

@@ -3,10 +3,13 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
+from hert.datasets import geometry
+from hert.datasets.build import build_catalog
 from hert.datasets.catalog import Entry
 from hert.datasets.demo.generate import CLASSES
 from hert.datasets.demo.parts import make_part
 from hert.datasets.geometry import share_shape_classes
+from hert.datasets.settings import CatalogSettings
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.shape_class import classify
 from tests.datasets.trees import FAMILIES, part, save
@@ -67,3 +70,23 @@ def test_a_shape_class_on_one_side_counts_as_miscellaneous():
     entries, merged = share_shape_classes([Entry("", coarse, "", split) for coarse, split in rows])
     assert [e.coarse for e in entries] == ["a"] * 3 + ["miscellaneous"] * 3
     assert merged == ["b", "c"]
+
+
+def test_the_rule_opens_only_meshes_that_it_has_not_seen(tmp_path, monkeypatch):
+    root, opened = tmp_path / "parts", []
+    for family in FAMILIES:
+        for number in range(2):
+            save(part(family, number), root / family / f"{number}.stl")
+
+    def in_this_process(function, paths, workers):
+        opened.extend(paths)
+        return map(function, paths)
+
+    monkeypatch.setattr(geometry, "isolated_map", in_this_process)
+    first = build_catalog(root, None, CatalogSettings(), cache=tmp_path / "cache")
+    assert len(opened) == len(first.entries)
+    opened.clear()
+    save(slab(0.5), root / "gear" / "0.stl")
+    again = build_catalog(root, None, CatalogSettings(), cache=tmp_path / "cache")
+    assert opened == [root / "gear" / "0.stl"]
+    assert again == build_catalog(root, None, CatalogSettings()) != first

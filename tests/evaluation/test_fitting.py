@@ -5,6 +5,7 @@ import pytest
 
 from hert.compute import Compute
 from hert.errors import HertError
+from hert.evaluation import results
 from hert.evaluation.fits import Fits
 from hert.evaluation.fitting import fit_family, fit_once
 from hert.evaluation.settings import BenchmarkSettings
@@ -144,3 +145,13 @@ def test_controls_are_always_added_and_mistakes_are_named():
 def test_coarse_levels_are_numbered_by_their_whole_path():
     assert number_coarse(np.array(["b/x", "a/x", "", "a"])).tolist() == [[1, 1], [0, 0], [-1, -1], [0, -1]]
     assert make_task(replace(small_table(), coarse=np.full(48, ""))).coarse_classes == ()
+
+
+def test_scoring_resumes_to_the_same_files(tmp_path, monkeypatch):
+    fit(tmp_path, small_table(), ("hert", "cosine"), seeds=2)
+    runs = {"paper": (tmp_path / "features.h5", [tmp_path / "out.h5"])}
+    results.evaluate(runs, tmp_path / "unbroken", tmp_path / "scores")
+    monkeypatch.delattr(results, "score")
+    results.evaluate(runs, tmp_path / "resumed", tmp_path / "scores")
+    for name in ("metrics.json", "pr.csv", "scores.h5"):
+        assert (tmp_path / "resumed" / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()

@@ -11,7 +11,6 @@ import torch
 import hert
 from hert.backbones.embedding import load_backbone
 from hert.backbones.settings import BackboneSettings
-from hert.backbones.weights import write_weights
 from hert.compute import Compute
 from hert.evaluation.comparison import read_comparisons
 from hert.evaluation.results import evaluate
@@ -21,6 +20,7 @@ from hert.pipeline.receipts import recipe
 from hert.storage.digests import Digests
 from hert.storage.features import read_features
 from hert.storage.seal import intact, seal
+from hert.storage.weights import write_weights
 
 V1 = Path(__file__).parent / "v1"
 BUILT, RESULTS = V1 / "workspace/data/demo", V1 / "workspace/results/demo"

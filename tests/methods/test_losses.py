@@ -86,7 +86,9 @@ def test_descent_over_uneven_pieces_is_full_batch_sgd():
         x, ours = torch.randn(10, 3), torch.nn.Linear(3, 2)
     theirs = copy.deepcopy(ours)
     pieces = [slice(0, 3), slice(3, 10)]
-    history = descend(ours, lambda rows: ours(x[rows]).square().mean(), pieces, cosine_rates(0.1, 8), CPU, "")
+    history = descend(
+        ours, lambda rows: ours(x[rows]).square().mean(), pieces, cosine_rates(0.1, 8), CPU, "", None
+    )
 
     optimiser = torch.optim.SGD(theirs.parameters(), 0.1, momentum=0.9, weight_decay=5e-4)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, 8, eta_min=1e-5)

@@ -8,9 +8,13 @@ import time
 
 import pytest
 
+from hert.backbones.training import Trainer
 from hert.datasets.catalog import read_entries
 from hert.errors import HertError
+from hert.pipeline import state
 from hert.pipeline.rejected import require_acceptance
+from hert.pipeline.runner import run_job
+from hert.training import checkpoints
 from tests.pipeline.workspaces import counted, stages_built
 
 
@@ -95,3 +99,31 @@ def test_a_newer_receipt_is_refused_by_name(workspace):
     receipt = workspace.path / "results/parts/.receipts/score.json"
     receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"format_version": 2}))
     assert "score.json has format version 2" in workspace.run("snakemake", fails=True)
+
+
+@pytest.mark.parametrize(("rate", "first_step"), [(0.01, 1), (0.02, 0)])
+def test_training_resumes_from_the_checkpoint_of_its_own_settings_alone(
+    workspace, monkeypatch, rate, first_step
+):
+    def first_step_taken(learning_rate):
+        """Of a job that dies after that step's checkpoint."""
+        run = json.loads(state.RUN.read_text())
+        run["params"]["backbones"]["pointnet"] |= {"epochs": 3, "learning_rate": learning_rate}
+        state.RUN.write_text(json.dumps(run))
+        steps.clear()
+        with pytest.raises(KeyboardInterrupt):
+            run_job(("train_backbone", "parts", "pointnet"), threads=1, gpu=False)
+        return steps[0]
+
+    def step(trainer, number):
+        if steps:
+            raise KeyboardInterrupt
+        steps.append(number)
+
+    steps = []
+    monkeypatch.chdir(workspace.path)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(Trainer, "step", step)
+    assert first_step_taken(0.01) == 0
+    assert first_step_taken(rate) == first_step

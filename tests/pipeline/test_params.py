@@ -23,6 +23,8 @@ def settings(tmp_path, text):
         ("preprocess: {size: 2}", "preprocess.size: should be greater than or equal to 32, not 2"),
         ("preprocess: 3", "preprocess: should hold keys and values"),
         ("benchmark: {seeds: 2.5}", "benchmark.seeds: should be a valid integer"),
+        ("benchmark: {seeds: true}", "benchmark.seeds: should be a number, not true"),
+        ("  b: {path: x, methods: {hert: {k: true}}}", "datasets.b.methods.hert.k: should be a number"),
         ("benchmark: {methods: [hertt]}", "hertt"),
         ("benchmark: {methods: hert}", "benchmark.methods: should be a list"),
         ("benchmark: {feature_sets: [papers]}", "papers"),

@@ -41,6 +41,7 @@ class Workspace:
 
     def start(self, *command):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        command = ("env", "--default-signal=INT", *command)  # which tests run in the background ignore
         return subprocess.Popen(command, cwd=self.path, env=ENV, start_new_session=True, **quiet)
 
     def set(self, changes):

@@ -18,3 +18,12 @@ def test_a_change_that_keeps_size_and_mtime_is_seen_through_the_cache(tmp_path, 
         cache.save()
     assert (tmp_path / "cache.json").exists()
     assert found[0] == found[2] != found[1]
+
+
+def test_hashes_are_kept_although_the_run_never_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr(digests, "SETTLED_NS", -(10**9))
+    monkeypatch.setattr(digests, "SECONDS_BETWEEN_SAVES", 0)
+    (mesh := tmp_path / "mesh.off").write_text("one")
+    first = Digests(tmp_path / "cache.json").of(mesh)
+    monkeypatch.delattr(digests, "file_hash")
+    assert Digests(tmp_path / "cache.json").of(mesh) == first

@@ -6,9 +6,9 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from hert.backbones.optimisers import Optimiser, shuffled_batches
-from hert.methods.checkpoints import resumable
 from hert.methods.training import refuse_divergence
+from hert.training.checkpoints import resumable
+from hert.training.optimisers import Optimiser, shuffled_batches
 
 
 def minimise(
@@ -18,7 +18,7 @@ def minimise(
     epochs: int,
     batch: int,
     label: str,
-    checkpoint: Path | None = None,
+    checkpoint: Path | None,
     buffers: Iterable[Tensor] = (),
 ) -> list[float]:
     """`loss(rows)` is a mean over those of the `count` rows. Returns each epoch's mean loss."""

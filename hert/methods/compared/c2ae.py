@@ -6,12 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, l1_loss
 
-from hert.backbones.optimisers import Adam
 from hert.methods.compared.batches import minimise
 from hert.methods.compared.inductive import Encoder, Examples, Losses, fit_inductive, perceptron
 from hert.methods.compared.settings import C2AESettings
 from hert.methods.inputs import one_hot
 from hert.methods.task import Fitted, Run, Task
+from hert.training.optimisers import Adam
 
 MATCH_WEIGHT = 0.9
 
@@ -78,7 +78,10 @@ def fit(task: Task, run: Run) -> Fitted:
             return decoder.loss(codes[rows], examples[rows], examples[strangers.draw(rows)])
 
         optimiser = Adam(decoder.parameters(), settings.learning_rate)
-        second = minimise(loss, [optimiser], len(examples), settings.epochs, settings.batch, "C2AE")
+        checkpoint = run.checkpoint("decoder")
+        second = minimise(
+            loss, [optimiser], len(examples), settings.epochs, settings.batch, "C2AE", checkpoint
+        )
         return classifier, {"C2AE classifier": first, "C2AE decoder": second}
 
     return fit_inductive(task, run, learn)

@@ -6,10 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss, normalize
 
-from hert.backbones.optimisers import Adam
 from hert.methods.autoencoder import dense
 from hert.methods.compared.batches import minimise
 from hert.methods.compared.settings import BranchSettings
+from hert.methods.task import Run
+from hert.training.optimisers import Adam
 
 BATCH = 256
 LEARNING_RATE = 1e-3
@@ -45,16 +46,20 @@ def _unit_entries(embedding: Tensor) -> Tensor:
 
 
 def train_branch(
-    embedding: Tensor, coarse: Tensor, classes: tuple[int, ...], settings: BranchSettings
+    embedding: Tensor, coarse: Tensor, classes: tuple[int, ...], run: Run
 ) -> tuple[Callable[[Tensor], Tensor], dict[str, list[float]]]:
     """What extends an embedding by its coarse code, and its losses. With no label known, it adds nothing."""
     if not (coarse >= 0).any():
         return nn.Identity(), {}
+    settings: BranchSettings = run.settings
     branch = CoarseBranch(embedding.shape[1], settings.coarse_code, classes).to(embedding.device)
     optimiser = Adam(branch.parameters(), LEARNING_RATE)
 
     def loss(rows: Tensor) -> Tensor:
         return branch.loss(embedding[rows], coarse[rows])
 
-    losses = minimise(loss, [optimiser], len(embedding), settings.coarse_epochs, BATCH, "the coarse branch")
+    label = "the coarse branch"
+    losses = minimise(
+        loss, [optimiser], len(embedding), settings.coarse_epochs, BATCH, label, run.checkpoint(label)
+    )
     return branch.requires_grad_(False), {"coarse branch": losses}

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss
 
 from hert.backbones.network import dense
-from hert.backbones.optimisers import Sgd
 from hert.methods.autoencoder import MultiModalAutoencoder
 from hert.methods.compared.batches import minimise
 from hert.methods.compared.coarse import train_branch
@@ -21,6 +20,7 @@ from hert.methods.neighbours import nearest, require_neighbours
 from hert.methods.settings import DEFAULT_K
 from hert.methods.task import Fitted, Objects, Run, Task
 from hert.methods.training import chunks, cosine_rates, descend, map_rows, seeded
+from hert.training.optimisers import Sgd
 
 DROPOUT = 0.5
 
@@ -69,21 +69,28 @@ def _fit(task: Task, run: Run, coarse_classes: tuple[int, ...]) -> Fitted:
 
     unified, coarse = unify(task.objects), coarse_tensor(task.objects, coarse_classes, compute)
     with seeded(run.seed + 1):
-        extend, branch_losses = train_branch(unified, coarse, coarse_classes, settings)
+        extend, branch_losses = train_branch(unified, coarse, coarse_classes, run)
         vertices = extend(unified)
         model = Convolution(vertices.shape[1], fine_classes, settings).to(compute.device)
     hypergraph = Hypergraph(nearest(vertices, k, compute), coarse, (), power=0)
     train = torch.tensor(task.train, device=compute.device)
     generator = torch.Generator(compute.device).manual_seed(run.seed + 2)
+    dropout = generator.get_state()  # kept in a tensor, which a checkpoint restores
 
     def loss(rows: Tensor) -> Tensor:
         values = model.transform(vertices)
-        kept = torch.rand(values.shape, generator=generator, device=compute.device) >= DROPOUT
+        kept = (
+            torch.rand(values.shape, generator=generator.set_state(dropout), device=compute.device) >= DROPOUT
+        )
+        dropout.copy_(generator.get_state())
         return model.loss(hypergraph.smooth(values * kept / (1 - DROPOUT))[train[rows]], fine[rows])
 
     optimiser = Sgd(model.parameters(), settings.learning_rate, momentum=0.9)
+    count, checkpoint, buffers = len(train), run.checkpoint(coarse_classes), [dropout, *model.buffers()]
     with seeded(run.seed + 3):
-        second_losses = minimise(loss, [optimiser], len(train), settings.epochs, len(train), "HGM2R")
+        second_losses = minimise(
+            loss, [optimiser], count, settings.epochs, count, "HGM2R", checkpoint, buffers
+        )
     values = model.eval().requires_grad_(False).transform(vertices)
 
     def embed(objects: Objects) -> np.ndarray:
@@ -112,4 +119,4 @@ def _train_autoencoder(task: Task, run: Run) -> tuple[Callable[[Objects], Tensor
     rates = cosine_rates(settings.autoencoder_learning_rate, settings.autoencoder_epochs)
     pieces = chunks(len(task.objects), compute)
     label = "HGM2R's auto-encoder"
-    return unify, descend(autoencoder, loss, pieces, rates, compute, label, checkpoint=run.checkpoint(label))
+    return unify, descend(autoencoder, loss, pieces, rates, compute, label, run.checkpoint(label))

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hert.backbones.optimisers import Optimiser
 from hert.errors import HertError
 from hert.methods.compared.batches import minimise
 from hert.methods.compared.coarse import train_branch
 from hert.methods.inputs import coarse_tensor, feature_tensors, unit_scale
 from hert.methods.task import Fitted, Objects, Run, Task
 from hert.methods.training import map_rows, seeded
+from hert.training.optimisers import Optimiser
 
 Encoder = Callable[[Sequence[Tensor]], Tensor]  # features, a tensor per modality -> embeddings
 Losses = dict[str, list[float]]
@@ -75,7 +75,7 @@ def fit_inductive(task: Task, run: Run, learn: Callable[[Examples], tuple[Encode
     with seeded(run.seed):
         encoder, losses = learn(examples)
         extend, branch_losses = train_branch(
-            apply(encoder, examples.features), coarse, task.coarse_classes, run.settings
+            apply(encoder, examples.features), coarse, task.coarse_classes, run
         )
 
     def embed(objects: Objects) -> np.ndarray:

@@ -6,12 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from hert.backbones.optimisers import Adam
 from hert.errors import HertError
 from hert.methods.compared.inductive import Encoder, Examples, Losses, fit_inductive, perceptron
 from hert.methods.compared.settings import SDMLSettings
 from hert.methods.inputs import one_hot
 from hert.methods.task import Fitted, Run, Task
+from hert.training.optimisers import Adam
 
 
 class SDML(nn.Module):

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, leaky_relu
 
-from hert.backbones.optimisers import Adam
 from hert.methods.compared.inductive import Encoder, Examples, Losses, fit_inductive
 from hert.methods.compared.settings import TranGCNSettings
 from hert.methods.inputs import one_hot
 from hert.methods.task import Fitted, Run, Task
+from hert.training.optimisers import Adam
 
 LAYERS = 2
 HEADS = 4

@@ -1,7 +1,6 @@
 """Raw files -> labels and a split."""
 
 from hert.datasets.catalog import Catalog, Entry, write_entries
-from hert.errors import HertError
 from hert.pipeline import stages
 from hert.pipeline.steps.step import Step
 from hert.storage.atomic import write_json
@@ -15,14 +14,14 @@ def fetch_raw(step: Step) -> None:
 
 def label(step: Step) -> str:
     dataset = step.dataset
-    if not dataset.path.exists():
-        raise HertError(f"datasets.{step.job.dataset}.path: {dataset.path} does not exist")
+    dataset.require_path(step.job.dataset)
     if dataset.imported:
         catalog, hashes = _catalog_of_features(step), {}
     else:
         from hert.datasets.build import build_catalog
 
-        catalog = build_catalog(dataset.path, dataset.preset, dataset.catalog, step.threads)
+        cache = step.cache / f"version-{stages.STAGES[step.job.stage].version}"
+        catalog = build_catalog(dataset.path, dataset.preset, dataset.catalog, step.threads, cache)
         hashes = {entry.path: step.digests.of(dataset.path / entry.path) for entry in catalog.entries}
     write_entries(step.file(stages.CATALOG), catalog.entries)
     write_json(step.file(stages.LABELLING), {k: v for k, v in vars(catalog).items() if k != "entries"})

@@ -27,7 +27,7 @@ def fit_methods(step: Step) -> None:
 def score(step: Step) -> None:
     from hert.evaluation.results import evaluate
 
-    evaluate(_runs(step), step.file(stages.METRICS).parent)
+    evaluate(_runs(step), step.file(stages.METRICS).parent, step.checkpoints)
 
 
 def page(step: Step) -> None:

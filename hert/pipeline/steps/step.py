@@ -24,6 +24,7 @@ class Step:
     datasets: Mapping[str, Dataset]
     digests: Digests
     unfinished: Path  # a folder that outlives an interruption, and is emptied when the job ends
+    cache: Path  # a folder that outlives the job too, and is emptied when it is forced
     recipe_digest: str
     threads: int
     gpu: bool

@@ -1,13 +1,13 @@
-"""Features from a frozen, pretrained vision model: the mean of a few views' unit vectors."""
+"""The foundation backbone: the mean of a few views' unit vectors."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hert.backbones.foundation_dino import Dino
-from hert.backbones.foundation_hub import HubModel, pixel_statistics
-from hert.backbones.foundation_settings import FoundationSettings
+from hert.backbones.foundation.dino import Dino
+from hert.backbones.foundation.generic import HubModel, pixel_statistics
 from hert.backbones.hub import read_pretrained
+from hert.backbones.settings import FoundationSettings
 from hert.errors import HertError
 
 

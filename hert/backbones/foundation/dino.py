@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hert.backbones.foundation_settings import FoundationSettings
+from hert.backbones.settings import FoundationSettings
 
 WHITE = 255
 REGIONS = 4  # along each side of a view

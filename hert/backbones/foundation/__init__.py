@@ -1,0 +1,1 @@
+"""Features from a frozen, pretrained vision model: DINOv2 on our own code, any other through transformers."""

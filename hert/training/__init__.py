@@ -1,0 +1,1 @@
+"""What the training of backbones and of methods have in common."""

@@ -1,0 +1,36 @@
+"""Letting a long training loop resume where it was killed."""
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from hert.progress import SECONDS_BETWEEN_SAVES, progress
+from hert.storage.weights import read_weights, write_weights
+
+
+def resumable(rounds: int, state: Sequence[Tensor], checkpoint: Path | None, label: str) -> Iterator[int]:
+    """The epochs or steps still to run. `state` is every tensor that they change, and is restored in place.
+
+    `checkpoint` must be of these settings and inputs alone. A loop that saved once also saves its end, since
+    the rest of its job may yet be interrupted.
+    """
+    done = 0
+    if checkpoint and checkpoint.exists():
+        saved = read_weights(checkpoint)
+        for place, tensor in enumerate(state):
+            tensor.detach().copy_(saved[str(place)])
+        torch.set_rng_state(saved["random"])
+        done = int(saved["done"])
+    saved_at = time.monotonic()
+    for number in progress(range(done, rounds), label, rounds - done):
+        yield number
+        due = time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES
+        if checkpoint and (due or (number + 1 == rounds and checkpoint.exists())):
+            tensors = {str(place): tensor for place, tensor in enumerate(state)}
+            write_weights(
+                checkpoint, tensors | {"random": torch.get_rng_state(), "done": torch.tensor(number + 1)}
+            )
+            saved_at = time.monotonic()
