@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 import trimesh
@@ -50,21 +51,20 @@ def _rows(*meshes: trimesh.Trimesh) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, Workers() as ours, Workers() as theirs:
         path = Path(folder, "mesh.off")
 
-        def time(workers: Workers, work: Callable[[Path], object], repeats: int) -> float:
-            def call() -> None:
-                if isinstance(result := workers.call(work, path), Failure):
-                    raise RuntimeError(result.cause)
+        def time(workers: Workers, work: Callable[[Path], object]) -> float:
+            start = perf_counter()
+            if isinstance(result := workers.call(work, path), Failure):
+                raise RuntimeError(result.cause)
+            return perf_counter() - start
 
-            return seconds(call, repeats)
-
+        ways = [(ours, Shaper(up, PreprocessSettings())) for up in ("z", "unknown")]
+        ways.append((theirs, partial(_plain, look="same_look")))
         for mesh in meshes:
             mesh.export(path)
-            name, repeats = f"{len(mesh.faces):,} faces", 10 if len(mesh.faces) < 10**5 else 3
-            upright, unknown = (
-                time(ours, Shaper(up, PreprocessSettings()), repeats) for up in ("z", "unknown")
-            )
-            alike = time(theirs, partial(_plain, look="same_look"), repeats)
-            authors = time(theirs, partial(_plain, look="authors_scene"), 1)
+            name, rounds = f"{len(mesh.faces):,} faces", 20 if len(mesh.faces) < 10**5 else 3
+            # They take turns, so that a busy moment on the machine does not fall on one alone.
+            upright, unknown, alike = np.min([[time(*way) for way in ways] for _ in range(rounds)], 0)
+            authors = time(theirs, partial(_plain, look="authors_scene"))
             yield Row(STEP, name, upright, alike, "against the same look, a render call and a PNG a view")
             yield Row(STEP, name, upright, authors, "against the authors' scene in Cycles at 16 samples")
             yield Row(STEP, f"{name}, up unknown", unknown)

@@ -21,7 +21,11 @@ R = TypeVar("R")
 TIMEOUT = 300.0
 # glibc would hand each large array back to the system, and page faults then take half of the time of
 # reading a large mesh. With these, a worker keeps up to a gigabyte of freed memory for the next array.
-KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
+KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**31),  # loky would take it for a leak, and start the worker anew
+}
 
 
 @dataclass(frozen=True)

@@ -53,11 +53,12 @@ def _hash(word: str) -> int:
 
 @njit(cache=True)
 def _scan(text: np.ndarray, hashes: np.ndarray, line: int) -> tuple[np.ndarray, ...]:
-    most_tokens = 1
+    most_tokens = most_lines = 1
     for i in range(len(text) - 1):
         most_tokens += (text[i] <= _SPACE) & (text[i + 1] > _SPACE)
+        most_lines += (text[i] == _LF) | (text[i] == _CR)
     values, kinds = np.empty(most_tokens), np.empty(most_tokens, np.uint8)
-    starts, numbers = np.empty(most_tokens + 1, np.int64), np.empty(most_tokens, np.int64)
+    starts, numbers = np.empty(most_lines + 1, np.int64), np.empty(most_lines, np.int64)
     at = tokens = lines = 0
     new_line, continued = True, False
     while at < len(text) - 1:

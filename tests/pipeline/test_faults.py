@@ -91,6 +91,7 @@ def test_a_disk_that_fills_loses_nothing(built, workspace):
     (workspace.path / "data/parts/shapes/.receipts/shard-00.json").unlink()
     output = workspace.run("sh", "-c", "ulimit -f 100 && exec snakemake", fails=True)
     assert "Error: [Errno 27] File too large" in output
+    assert not (workspace.path / ".snakemake/backups/data").exists()  # half a copy might be put back
     assert not any(counted("rendered", workspace.run("snakemake")))
     assert workspace.built_files() == built.built_files()
 

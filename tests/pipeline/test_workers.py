@@ -44,3 +44,12 @@ def test_a_worker_finds_blender_when_its_parent_has_imported_it():
     assert list(isolated_map(lambda name: __import__(name).app.version_string, ["bpy"])) == [
         bpy.app.version_string
     ]
+
+
+def test_a_worker_outlives_a_large_mesh():
+    def work(size):
+        held = b"x" * size
+        time.sleep(1.1 * bool(held))  # loky looks for leaks once a second
+        return os.getpid()
+
+    assert len(set(isolated_map(work, [0, 400_000_000, 0]))) == 1
