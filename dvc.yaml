@@ -25,7 +25,7 @@ stages:
   preprocess:
     foreach: ${datasets}
     do:
-      cmd: 'snakemake preprocess --config only=${key} # version 1.1.1'
+      cmd: 'snakemake preprocess --config only=${key} # version 2.1.1'
       deps:
         - data/${key}/catalog
       params:

@@ -17,7 +17,7 @@ class Stage:
     phase: str
     run: str  # module:function, in hert.pipeline.steps
     outputs: tuple[str, ...]  # {name} tells apart the jobs of one data set
-    version: int = 1  # raise it when a change to the code changes the outputs by more than rounding
+    version: int = 1  # raise it when a change to the code changes the outputs
     fills_source: bool = False  # so its receipt holds the source as the job leaves it
 
 
@@ -54,7 +54,7 @@ TABLES = ("tables/tables.md", "tables/tables.csv", "tables/tables.tex")
 STAGES = {
     "fetch": Stage("catalog", "catalog:fetch_raw", (), fills_source=True),
     "label": Stage("catalog", "catalog:label", (CATALOG, LABELLING, MESH_HASHES)),
-    "shard": Stage("preprocess", "shapes:shard", (SHARD,)),
+    "shard": Stage("preprocess", "shapes:shard", (SHARD,), version=2),
     "list_rejected": Stage("preprocess", "shapes:list_rejected", (REJECTED,)),
     "screen": Stage("preprocess", "shapes:screen", (SCREENED, SHAPE_KEYS)),
     "training_set": Stage("train", "features:training_set", (TRAINING_SET,)),

@@ -22,7 +22,7 @@ class Encoder:
     """Any thread may call it. A call renders in a worker and then embeds here, so it keeps one core busy."""
 
     def __init__(self, recipe: Recipe, workers: Workers, threads: int) -> None:
-        recipe.require_current()
+        recipe.require_current("shard")
         self._shaper, self._workers = recipe.shaper, workers
         self._cores = threading.BoundedSemaphore(threads)
         # Starting a worker and loading the model take seconds each, so a second core does both at once.

@@ -123,6 +123,7 @@ class Index:
     def triangles(self, path: str) -> np.ndarray:
         """F x 3 x 3 float32, posed as in the thumbnail. Read from the part's file, if that is unchanged."""
         key = self._shard.keys[self._row(path)]
+        self._recipe.require_current("shard")  # other code might pose it otherwise
         if self.meshes is None or not (self.meshes / path).is_file():
             raise HertError("its file is not where it was indexed; `hert serve --meshes` names a new place")
         triangles = self._workers.call(read_triangles, (self.meshes.absolute() / path, self._recipe, key))
@@ -166,7 +167,7 @@ class Index:
     def _ranking(self) -> "Ranking":
         from hert.search.ranking import Ranking
 
-        self._recipe.require_current()
+        self._recipe.require_current("fit_methods")
         return Ranking({name: data[()] for name, data in self._shard.file["ranking"].items()})
 
 

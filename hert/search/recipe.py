@@ -8,7 +8,8 @@ from hert.pipeline.stages import STAGES
 from hert.search.settings import IndexSettings
 from hert.storage.digests import digest_of, file_hash
 
-CODE_VERSION = tuple(STAGES[stage].version for stage in ("shard", "embed", "fit_methods"))
+QUERY_STAGES = ("shard", "embed", "fit_methods")
+CODE_VERSION = tuple(STAGES[stage].version for stage in QUERY_STAGES)
 MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 
 
@@ -22,9 +23,13 @@ class Recipe:
     def shaper(self) -> Shaper:
         return Shaper(self.settings.up, self.settings.preprocess)
 
-    def require_current(self) -> None:
-        """Queries made by other code than the parts would find the wrong ones, with no sign of it."""
-        if self.code_version != CODE_VERSION:
+    def require_current(self, first_stage: str) -> None:
+        """Queries made by other code than the parts would find the wrong ones, with no sign of it.
+
+        Only the stages from `first_stage` on count: a part of the index has been through the earlier ones.
+        """
+        first = QUERY_STAGES.index(first_stage)
+        if self.code_version[first:] != CODE_VERSION[first:]:
             raise HertError("the index was made by a release that embeds otherwise: run `hert index` again")
 
     def keys(self, shape_keys: dict[str, str]) -> dict[str, str]:

@@ -73,6 +73,13 @@ def test_index():
         assert len(index.search(index.query_of(index.paths[0]), k=3)) == 3
 
 
+def test_an_index_of_older_views_takes_no_new_mesh():
+    with hert.open_index(V1 / "index") as index:
+        for work in (index.search, index.triangles):
+            with pytest.raises(hert.HertError, match="run `hert index` again"):
+                work(index.paths[0])
+
+
 def test_a_newer_index_is_refused_by_name(tmp_path):
     file = Path(shutil.copytree(V1 / "index", tmp_path / "index"), "hert-index.h5")
     with h5py.File(file, "r+") as index:
