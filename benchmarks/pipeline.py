@@ -14,9 +14,10 @@ from ruamel.yaml import YAML
 from benchmarks.measure import Row, seconds
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
-from hert.pipeline.params import merge, read_params
+from hert.pipeline.params import read_params
 from hert.pipeline.workspace import init
 from hert.preprocessing.files import find_meshes
+from hert.running.validation import merge
 
 ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 # What a run with nothing to do costs depends on the number of files and jobs, not on the size of the models.

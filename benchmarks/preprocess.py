@@ -12,9 +12,9 @@ import numpy as np
 import trimesh
 
 from benchmarks.measure import Row, seconds
-from hert.pipeline.shaping import Shaper
-from hert.pipeline.workers import Failure, Workers
 from hert.preprocessing.settings import PreprocessSettings
+from hert.running.workers import Failure, Workers
+from hert.shaping import Shaper
 
 STEP = "mesh to views, points and voxels"
 

@@ -14,7 +14,6 @@ import torch
 from benchmarks.foundation import SETTINGS, whole_views
 from hert.backbones.embedding import embed, load_backbone
 from hert.compute import Compute
-from hert.datasets.built import BuiltSet
 from hert.evaluation.fitting import fit_once
 from hert.evaluation.names import LEAVE_ONE_OUT, METRICS, STANDARD
 from hert.evaluation.scoring import score
@@ -22,6 +21,7 @@ from hert.evaluation.statistics import bootstrap_interval
 from hert.methods.settings import HertPlusSettings
 from hert.methods.task import Run
 from hert.progress import progress
+from hert.storage.built import BuiltSet
 from hert.storage.features import FeatureTable, write_features
 
 METHODS = {"cosine": None, "coarse_first": None, "hert_plus": HertPlusSettings()}

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from hert.search.index import Index, build_index, open_index
     from hert.search.parts import Hit, Part
 
+__version__ = "0.2.0"
+
 __all__ = ["HertError", "Hit", "Index", "Part", "ShapeDataset", "build_index", "open_index"]
 
 # Imported on first use, since every command and every worker imports this file.

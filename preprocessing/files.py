@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-MESH_SUFFIXES = (".glb", ".obj", ".off", ".ply", ".step", ".stl", ".stp")
+from hert.preprocessing.formats import suffix_of
+
 # What archivers and file systems keep beside users' files.
 SYSTEM_FOLDERS = frozenset(
     {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle", "lost+found"}
@@ -14,7 +15,7 @@ SYSTEM_FOLDERS = frozenset(
 
 def find_meshes(root: Path) -> list[str]:
     """The sorted POSIX paths, relative to `root`, of the mesh files under it."""
-    return sorted(path for path in walk_files(root) if path.lower().endswith(MESH_SUFFIXES))
+    return sorted(path for path in walk_files(root) if suffix_of(path))
 
 
 def walk_files(root: Path) -> Iterator[str]:

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 
+class MachineError(Exception):
+    """The machine is at fault and the file may be sound, so this is never stored as a rejection."""
+
+
 class MeshError(Exception):
     """Why one mesh cannot be used. The message is the cause alone; the caller adds the file's name."""
 

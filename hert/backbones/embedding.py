@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from hert.backbones.resnet import freeze
 from hert.backbones.settings import BackboneSettings
-from hert.backbones.table import BACKBONES, build
+from hert.backbones.table import build, describe
 from hert.compute import Compute
 from hert.errors import HertError
 from hert.storage.weights import read_weights
@@ -21,7 +21,7 @@ GPU_BATCH = 128
 
 def load_backbone(name: str, settings: BackboneSettings, weights: Path | None, compute: Compute) -> nn.Module:
     """`weights` is what `train` wrote, or None for a backbone that does not train."""
-    if weights is None and BACKBONES[name].trains(settings):
+    if weights is None and describe(name).trains(settings):
         raise HertError(f"{name} has to be trained before it can embed")
     model = build(name, settings)
     if weights is not None:

@@ -9,6 +9,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from hert.errors import HertError
+from hert.storage.digests import digest_of, file_hash
+
+MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 
 
 def read_pretrained(model: str) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
@@ -18,6 +21,17 @@ def read_pretrained(model: str) -> tuple[dict[str, Any], dict[str, torch.Tensor]
         return json.loads(config.read_bytes()), {name: w.float() for name, w in load_file(weights).items()}
     except (ValueError, SafetensorError) as error:
         raise HertError(f"the files of the model '{model}' are damaged: {error}") from error
+
+
+def hash_weights(model: str) -> str:
+    return digest_of([file_hash(model_file(model, name)) for name in MODEL_FILES])
+
+
+def model_identity(model: str) -> dict[str, str | None]:
+    """What results record of a model. The hub's cache names each folder after its revision."""
+    weights = model_file(model, "model.safetensors")
+    revision = None if Path(model).expanduser().is_dir() else weights.parent.name
+    return {"model": model, "revision": revision, "sha256": file_hash(weights)}
 
 
 def model_file(model: str, name: str) -> Path:

@@ -28,8 +28,3 @@ class Trainable(nn.Module, ABC):
     def head(self, classes: int) -> nn.Module:
         """The classifier that is trained on the features and then thrown away."""
         return nn.Linear(self.width, classes)
-
-
-def dense(inputs: int, outputs: int, momentum: float = 0.1) -> nn.Module:
-    norm = nn.BatchNorm1d(outputs, momentum=momentum)
-    return nn.Sequential(nn.Linear(inputs, outputs, bias=False), norm, nn.ReLU(inplace=True))

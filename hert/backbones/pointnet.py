@@ -4,8 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hert.backbones.network import Trainable, dense
+from hert.backbones.network import Trainable
 from hert.backbones.settings import PointNetSettings
+from hert.training.layers import dense
 
 
 class PooledLayer(nn.Module):

@@ -1,7 +1,7 @@
 """Settings of the backbones."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -48,3 +48,4 @@ class BackboneSettings:
     pointnet: PointNetSettings = field(default_factory=PointNetSettings)
     shapenets: ShapeNetsSettings = field(default_factory=ShapeNetsSettings)
     foundation: FoundationSettings = field(default_factory=FoundationSettings)
+    own_settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # of users' own backbones

@@ -4,8 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hert.backbones.network import Trainable, dense
+from hert.backbones.network import Trainable
 from hert.backbones.settings import ShapeNetsSettings
+from hert.training.layers import dense
 
 
 class BlockConvolution(nn.Conv3d):

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hert.backbones.settings import BackboneSettings, TrainingSettings
-from hert.backbones.table import BACKBONES, build
+from hert.backbones.table import build, describe, training_settings
 from hert.compute import Compute
 from hert.errors import HertError
 from hert.storage.weights import write_weights
@@ -29,12 +29,12 @@ def train(
     out: Path,
 ) -> None:
     """Write the trained weights to `out`. A killed run resumes from `checkpoint` to the same result."""
-    if not BACKBONES[name].trains(settings):
+    if not describe(name).trains(settings):
         raise HertError(f"{name} has nothing to train with these settings")
     classes, targets = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
         raise HertError(f"{name} needs training objects of at least two classes, and has {len(classes)}")
-    section: TrainingSettings = getattr(settings, name)
+    section = training_settings(name, settings)
     device = compute.device
     with (
         torch.random.fork_rng([device] if device.type == "cuda" else []),

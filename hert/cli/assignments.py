@@ -21,7 +21,7 @@ def method_settings(name: str, assignments: Sequence[str]) -> Any:
     defaults = getattr(MethodSettings(), section)
     if not values:
         return defaults
-    from hert.pipeline.validation import validate  # needs pydantic, which a GPU node may lack
+    from hert.running.validation import validate  # needs pydantic, which a GPU node may lack
 
     return validate(type(defaults), values)
 

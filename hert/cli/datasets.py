@@ -18,11 +18,11 @@ def catalog(name: str, path: Path, out: Path, changes: tuple[str, ...], cores: i
     """Label and split the meshes in PATH. NAME is so-esb, so-ntu, so-mn40, so-abo, or a name of your own."""
     from hert.cli.assignments import nested
     from hert.datasets.build import build_catalog
-    from hert.datasets.catalog import SPLITS, write_entries
     from hert.datasets.labels import LABELS_FILE, top_file
     from hert.datasets.settings import CatalogSettings
     from hert.datasets.table import PRESETS
-    from hert.pipeline.validation import validate
+    from hert.running.validation import validate
+    from hert.storage.entries import SPLITS, write_entries
 
     settings = validate(CatalogSettings, nested(changes, lists=["seen_classes"]))
     built = build_catalog(path, name if name in PRESETS else None, settings, cores)
@@ -44,8 +44,8 @@ def catalog(name: str, path: Path, out: Path, changes: tuple[str, ...], cores: i
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A new folder.")
 def export(name: str, out: Path) -> None:
     """Write the data set NAME, as last built in this workspace, in the OS-*-core layout."""
-    from hert.datasets.built import BuiltSet
     from hert.datasets.export import export_core
+    from hert.storage.built import BuiltSet
 
     built = BuiltSet(Path("data", name))
     entries = built.entries()

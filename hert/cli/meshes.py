@@ -15,7 +15,7 @@ def inspect(meshes: tuple[str, ...], as_json: bool) -> None:
 
     Sizes are in the file's units, and in millimetres for STEP. Exits with 1 if any file is refused.
     """
-    from hert.pipeline.workers import Failure, isolated_map
+    from hert.running.workers import Failure, isolated_map
 
     refused = False
     for path, result in zip(meshes, isolated_map(_measure, meshes), strict=True):

@@ -4,10 +4,10 @@ import json
 import posixpath
 from pathlib import Path
 
-from hert.datasets.catalog import Entry
-from hert.datasets.core import LABEL_FILES, object_name, read_pairs
-from hert.datasets.rows import name_key, read_text
+from hert.datasets.os_core import LABEL_FILES, object_name, read_pairs
 from hert.errors import HertError
+from hert.storage.entries import Entry
+from hert.storage.user_tables import name_key, read_text
 
 ESB_SPLIT = "esb__level_all__t2r8.json"
 ABO_CLASSES = "abo_classes_3d.txt"

@@ -3,19 +3,21 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hert.datasets.catalog import Catalog, Entry
-from hert.datasets.checks import check_split, some
+from hert.datasets.catalog import Catalog
+from hert.datasets.checks import check_split
 from hert.datasets.classes import COARSE_FILE, preset_classes, relabel_by_table
-from hert.datasets.core import find_core, read_core
 from hert.datasets.folders import class_folders, label_by_folders
 from hert.datasets.labels import LABELS_FILE, read_labels, top_file
+from hert.datasets.os_core import find_core, read_core
 from hert.datasets.presets import Paper
 from hert.datasets.settings import CatalogSettings
 from hert.datasets.sources import how_to_get
 from hert.datasets.split import draw_split
 from hert.datasets.table import PRESETS
-from hert.errors import HertError
-from hert.preprocessing.files import MESH_SUFFIXES, walk_files
+from hert.errors import HertError, some
+from hert.preprocessing.files import walk_files
+from hert.preprocessing.formats import MESH_SUFFIXES
+from hert.storage.entries import Entry
 
 
 def build_catalog(

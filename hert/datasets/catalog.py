@@ -1,20 +1,8 @@
 """The catalog: each object's labels and role."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple
 
-from hert.storage.sheets import read_sheet, write_sheet
-
-SPLITS = ("train", "query", "target")
-
-
-class Entry(NamedTuple):
-    path: str  # relative to the data set's folder; the object's id
-    coarse: str  # the shared levels joined by "/", the broadest first
-    fine: str  # identifies the class by itself
-    split: str  # one of SPLITS; "" until the split is drawn
+from hert.storage.entries import Entry
 
 
 @dataclass(frozen=True)
@@ -24,12 +12,4 @@ class Catalog:
     split_given: bool  # the members are prescribed, so losing one makes it another data set
     dropped: dict[str, str] = field(default_factory=dict)  # left out on purpose: path -> why
     unreadable: dict[str, str] = field(default_factory=dict)  # refused by the geometric rule: path -> why
-
-
-def write_entries(path: Path, entries: Iterable[Entry]) -> None:
-    write_sheet(path, Entry._fields, entries)
-
-
-def read_entries(path: Path) -> list[Entry]:
-    """Read a catalog that hert wrote. Users' own files go through `labels.read_labels`."""
-    return [Entry(**row) for row in read_sheet(path)]
+    notes: list[str] = field(default_factory=list)  # sentences that the card and the report put first

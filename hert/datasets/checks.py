@@ -1,9 +1,9 @@
 """What makes a split semi-open."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from hert.datasets.catalog import SPLITS, Entry
-from hert.errors import HertError
+from hert.errors import HertError, some
+from hert.storage.entries import SPLITS, Entry
 
 
 def check_split(entries: Sequence[Entry]) -> None:
@@ -34,10 +34,3 @@ def coarse_by_side(entries: Sequence[Entry]) -> tuple[set[str], set[str]]:
         {entry.coarse for entry in entries if entry.split == "train"},
         {entry.coarse for entry in entries if entry.split != "train"},
     )
-
-
-def some(names: Iterable[str], most: int = 6) -> str:
-    """A list that is short enough for a message."""
-    ordered = sorted(names)
-    rest = f" and {len(ordered) - most} more" if len(ordered) > most else ""
-    return ", ".join(map(repr, ordered[:most])) + rest

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from hert.datasets.catalog import Entry
-from hert.datasets.checks import some
-from hert.datasets.rows import name_key, read_rows
-from hert.errors import HertError
+from hert.errors import HertError, some
+from hert.storage.entries import Entry
 from hert.storage.sheets import read_sheet
+from hert.storage.user_tables import name_key, read_rows
 
 COARSE_FILE = "coarse.csv"
 TABLES = Path(__file__).parent / "tables"

@@ -6,13 +6,13 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from hert.datasets.catalog import Entry, write_entries
-from hert.datasets.core import LABEL_FILES, object_name
 from hert.datasets.labels import LABELS_FILE
+from hert.datasets.os_core import LABEL_FILES, object_name
 from hert.errors import HertError
 from hert.preprocessing.premade import write_premade
 from hert.progress import progress
 from hert.storage.atomic import write_text
+from hert.storage.entries import Entry, write_entries
 from hert.storage.rows import Rows
 from hert.storage.sheets import write_sheet
 

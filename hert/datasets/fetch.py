@@ -5,11 +5,11 @@ from pathlib import Path
 from hert.datasets import sources
 from hert.datasets.authors import ABO_CLASSES, ESB_SPLIT, locate, stem
 from hert.datasets.classes import preset_classes
-from hert.datasets.core import find_core, read_pairs
 from hert.datasets.demo.generate import generate_demo
 from hert.datasets.download import Downloader
 from hert.datasets.folders import class_folders
 from hert.datasets.labels import LABELS_FILE, top_file
+from hert.datasets.os_core import find_core, read_pairs
 from hert.datasets.presets import Paper, class_of
 from hert.datasets.settings import CatalogSettings
 from hert.datasets.unpack import unpack

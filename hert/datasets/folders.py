@@ -3,8 +3,8 @@
 from collections import Counter
 from itertools import takewhile
 
-from hert.datasets.catalog import Entry
 from hert.errors import HertError
+from hert.storage.entries import Entry
 
 # ModelNet's way of dividing each class. A semi-open split divides by class, so these are pooled.
 CLOSED_SET_FOLDERS = {"train", "test", "val"}

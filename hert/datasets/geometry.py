@@ -8,11 +8,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from hert.datasets.catalog import Catalog, Entry
+from hert.datasets.catalog import Catalog
 from hert.datasets.checks import coarse_by_side
-from hert.pipeline.workers import Failure, isolated_map
 from hert.preprocessing.shape_class import MISCELLANEOUS, NAMES, ShapeClass, classify_file
+from hert.running.workers import Failure, isolated_map
 from hert.storage.digests import Digests, digest_of
+from hert.storage.entries import Entry
 from hert.storage.rows import Rows
 from hert.storage.shards import Row, update_shard
 

@@ -4,10 +4,9 @@ import posixpath
 from collections import defaultdict
 from pathlib import Path
 
-from hert.datasets.catalog import SPLITS, Entry
-from hert.datasets.checks import some
-from hert.datasets.rows import folded, read_rows
-from hert.errors import HertError
+from hert.errors import HertError, some
+from hert.storage.entries import SPLITS, Entry
+from hert.storage.user_tables import folded, read_rows
 
 LABELS_FILE = "labels.csv"
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hert.datasets.authors import ABO_CLASSES, authors_roles, locate, stem
-from hert.datasets.catalog import SPLITS, Catalog, Entry
-from hert.datasets.checks import some
+from hert.datasets.catalog import Catalog
 from hert.datasets.classes import PresetClass, preset_classes
-from hert.datasets.core import read_pairs
 from hert.datasets.folders import class_folders
-from hert.datasets.rows import name_key
+from hert.datasets.os_core import read_pairs
 from hert.datasets.settings import CatalogSettings
 from hert.datasets.split import by_class, lot
 from hert.datasets.table import PRESETS, Counts
-from hert.errors import HertError
+from hert.errors import HertError, some
+from hert.storage.entries import SPLITS, Entry
+from hert.storage.user_tables import name_key
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,11 @@ class CatalogSettings:
     seen_share: float = field(default=0.35, metadata={"gt": 0, "lt": 1})
     query_share: float = field(default=0.2, metadata={"gt": 0, "le": 0.5})
 
+    # Repeated splits. "auto" draws the seen classes again only where hert drew them in the first place.
+    splits: int = field(default=1, metadata={"ge": 1, "le": 100})
+    redraw: Literal["auto", "classes", "queries"] = "auto"
+    closed_set: bool = False  # accept a features file whose query classes are also training classes
+
     # The paper's four sets.
     counts: Literal["so", "os"] = "so"
     partial: bool = False  # use whatever part of the set is there, download nothing, and say so

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import torch
 from torch.utils.data import Dataset
 
-from hert.datasets.built import BuiltSet
-from hert.datasets.catalog import SPLITS
 from hert.errors import HertError
+from hert.storage.built import BuiltSet
+from hert.storage.entries import SPLITS
 from hert.storage.rows import Rows
 
 

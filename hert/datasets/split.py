@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from statistics import mode
 
-from hert.datasets.catalog import Entry
 from hert.datasets.settings import CatalogSettings
 from hert.errors import HertError
+from hert.storage.entries import Entry
 
 
 def lot(name: str, seed: int) -> float:

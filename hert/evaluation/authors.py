@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from hert.errors import HertError
-from hert.storage.features import COLUMNS, SPLITS, FeatureTable, checked_table
+from hert.storage.entries import SPLITS
+from hert.storage.features import COLUMNS, FeatureTable, checked_table
 
 KEYS = ("feature", "name", "label_name", *(f"{split}_idx" for split in SPLITS))
 LEVEL_SEPARATOR = "___"

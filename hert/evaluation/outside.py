@@ -5,10 +5,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from hert.datasets.rows import read_rows
 from hert.errors import HertError
 from hert.evaluation.similarity import check_embedding
 from hert.storage.features import COLUMNS, FeatureTable, checked_table, read_column, read_labels
+from hert.storage.user_tables import read_rows
 from hert.storage.versions import FORMAT_VERSION, check_version
 
 

@@ -13,10 +13,10 @@ from hert.methods.hre import Hre
 from hert.methods.hypergraph import Graph, Hypergraph
 from hert.methods.inputs import coarse_tensor, feature_tensors
 from hert.methods.neighbours import nearest, require_neighbours
+from hert.methods.set import Tuning
 from hert.methods.settings import DEFAULT_K, HertSettings
 from hert.methods.task import Fitted, Method, Objects, Run, Task
 from hert.methods.training import chunks, cosine_rates, descend, map_rows, seeded
-from hert.methods.tuning import Tuning
 
 T = TypeVar("T")
 

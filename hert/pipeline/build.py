@@ -19,13 +19,17 @@ from hert.errors import HertError
 from hert.pipeline import stages, state
 from hert.pipeline.dvc_file import track_sources
 from hert.pipeline.forcing import forced_jobs
-from hert.pipeline.jobs import Job, at, plan
-from hert.pipeline.params import merge, read_params, resolve
+from hert.pipeline.jobs import Job
+from hert.pipeline.params import read_params, resolve
+from hert.pipeline.plan import plan
 from hert.pipeline.receipts import is_fresh
 from hert.pipeline.rejected import describe_rejected, read_rejected
 from hert.report.summary import summary
+from hert.running.validation import merge
+from hert.storage import layout
 from hert.storage.atomic import write_json
 from hert.storage.digests import Digests
+from hert.storage.layout import at
 
 
 class Build:
@@ -79,11 +83,11 @@ class Build:
         if set(self._workflow.dag_settings.targets) - {"all", "tables"}:
             return  # only part of the build was asked for
         for name in self._names:
-            labelling = json.loads(at(stages.LABELLING, name).read_bytes())["labelling"]
-            print(f"\n{name} (coarse labels: {labelling})\n\n{summary(at(stages.METRICS, name))}\n")
+            labelling = json.loads(at(layout.LABELLING, name).read_bytes())["labelling"]
+            print(f"\n{name} (coarse labels: {labelling})\n\n{summary(at(layout.METRICS, name))}\n")
             if rejected := read_rejected(name):
                 print(f"Rejected:\n{describe_rejected(name, rejected)}")
-            print(f"Report: {at(stages.REPORT, name)}", flush=True)
+            print(f"Report: {at(layout.REPORT, name)}", flush=True)
 
     def _select(self, params: dict[str, Any], only: object) -> None:
         datasets = resolve(params)

@@ -9,11 +9,13 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from hert.pipeline import stages
-from hert.pipeline.jobs import Job, at
+from hert.pipeline.jobs import Job
 from hert.pipeline.params import read_params, resolve
 from hert.pipeline.stages import PHASES, STAGES
 from hert.pipeline.state import STATE
+from hert.storage import layout
 from hert.storage.atomic import write_text
+from hert.storage.layout import at
 
 DVC_FILE = Path("dvc.yaml")
 KEY = "${key}"
@@ -21,8 +23,8 @@ PREPARED = f"{STATE}/prepared/{{dataset}}"  # in neither git nor the cache, so t
 # Outputs persist, as jobs reuse their rows and Snakemake may have built them already.
 PLAIN = {"persist": True}
 KINDS: dict[str, tuple[str, dict[str, Any]]] = {
-    stages.METRICS: ("metrics", PLAIN),
-    stages.CURVES: ("plots", PLAIN | {"x": "recall", "y": "precision"}),
+    layout.METRICS: ("metrics", PLAIN),
+    layout.CURVES: ("plots", PLAIN | {"x": "recall", "y": "precision"}),
 }
 
 

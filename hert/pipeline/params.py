@@ -9,14 +9,15 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 
 from hert.backbones.settings import BackboneSettings
-from hert.backbones.table import FEATURE_SETS
+from hert.backbones.table import members
 from hert.datasets.settings import CatalogSettings
 from hert.datasets.table import PRESETS
 from hert.errors import HertError
 from hert.evaluation.settings import BenchmarkSettings
 from hert.methods.settings import MethodSettings
-from hert.pipeline.validation import validate
 from hert.preprocessing.settings import PreprocessSettings, Up
+from hert.running.plugins import check_own_settings
+from hert.running.validation import merge, validate
 
 PARAMS = Path("params.yaml")
 NAME = r"[A-Za-z][A-Za-z0-9_-]*"  # safe in a path, a DVC key and a shell command
@@ -38,11 +39,10 @@ class Sections:
     benchmark: BenchmarkSettings = field(default_factory=BenchmarkSettings)
 
     def __post_init__(self) -> None:
-        chosen = self.benchmark.feature_sets
-        if not chosen or not set(chosen) <= set(FEATURE_SETS):
-            raise HertError(
-                f"benchmark.feature_sets: choose from {', '.join(FEATURE_SETS)}, not {list(chosen)}"
-            )
+        if not self.benchmark.feature_sets:
+            raise HertError("benchmark.feature_sets: choose at least one")
+        backbones = [name for feature_set in self.benchmark.feature_sets for name in members(feature_set)]
+        check_own_settings("backbones.own_settings", self.backbones.own_settings, backbones)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,15 +85,6 @@ def resolve(params: Mapping[str, Any]) -> dict[str, Dataset]:
     common: dict = {key: {} if value is None else value for key, value in params.items() if key != "datasets"}
     validate(Sections, common)  # first, so that a fault here is not blamed on a data set
     return {name: _resolve_one(name, common, own) for name, own in listed.items()}
-
-
-def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """`over` laid on `base`, key by key at every depth."""
-    merged = dict(base)
-    for key, value in over.items():
-        both = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        merged[key] = merge(base[key], value) if both else value
-    return merged
 
 
 def _resolve_one(name: object, common: Mapping[str, Any], own: object) -> Dataset:

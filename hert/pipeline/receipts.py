@@ -18,6 +18,7 @@ def recipe(job: Job, digests: Digests) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "code_version": STAGES[job.stage].version,
+        "versions": dict(job.versions),
         "settings": json.loads(json.dumps(job.settings, default=str)),  # as it reads back: tuples are lists
         "sources": {role: digests.of(path) for role, path in job.sources.items()},
         "inputs": {path.as_posix(): digests.of(path) for path in job.inputs},

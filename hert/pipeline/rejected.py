@@ -1,15 +1,11 @@
 """The list of meshes that a build could not use, and whether it may go on without them."""
 
-from itertools import islice
-
-from hert.errors import HertError
-from hert.pipeline.jobs import at
-from hert.pipeline.stages import REJECTED
+from hert.errors import HertError, first_causes
 from hert.storage.digests import digest_of
+from hert.storage.layout import REJECTED, at
 from hert.storage.sheets import read_sheet, write_sheet
 
 TOLERATED_SHARE = 0.02
-CAUSES_SHOWN = 10
 
 
 def write_rejected(dataset: str, rejected: dict[str, str]) -> None:
@@ -18,10 +14,6 @@ def write_rejected(dataset: str, rejected: dict[str, str]) -> None:
 
 def read_rejected(dataset: str) -> dict[str, str]:
     return {row["path"]: row["cause"] for row in read_sheet(at(REJECTED, dataset))}
-
-
-def first_causes(rejected: dict[str, str]) -> str:
-    return "\n".join(f"  {path}: {cause}" for path, cause in islice(rejected.items(), CAUSES_SHOWN))
 
 
 def describe_rejected(dataset: str, rejected: dict[str, str]) -> str:

@@ -11,8 +11,9 @@ from pkgutil import resolve_name
 
 from hert.parallel import ONE_THREAD
 from hert.pipeline import state
-from hert.pipeline.jobs import Job, plan
+from hert.pipeline.jobs import Job
 from hert.pipeline.params import resolve
+from hert.pipeline.plan import plan
 from hert.pipeline.receipts import is_fresh, recipe, write_receipt
 from hert.pipeline.stages import STAGES
 from hert.pipeline.steps.step import Step

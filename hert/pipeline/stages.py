@@ -5,6 +5,9 @@ A stage is one kind of job, and one Snakemake rule. A phase is one DVC stage and
 
 from dataclasses import dataclass
 
+from hert.preprocessing import settings as shaping
+from hert.storage import layout
+
 
 @dataclass(frozen=True)
 class Phase:
@@ -32,44 +35,25 @@ PHASES = {
     "tables": Phase(("datasets",), "tables"),
 }
 
-CATALOG = "data/{dataset}/catalog/catalog.csv"
-LABELLING = "data/{dataset}/catalog/catalog.json"  # how it was labelled, and what was left out
-MESH_HASHES = "data/{dataset}/catalog/meshes.json"
-SHARD = "data/{dataset}/shapes/{name}.h5"
-REJECTED = "results/{dataset}/rejected.csv"
-SCREENED = "data/{dataset}/shapes/catalog.csv"  # less the rejected
-SHAPE_KEYS = "data/{dataset}/shapes/keys.json"
-TRAINING_SET = "data/{dataset}/models/training_set.json"
-WEIGHTS = "data/{dataset}/models/{name}.safetensors"
-VECTORS = "data/{dataset}/features/backbones/{name}.h5"
-FEATURES = "data/{dataset}/features/{name}.h5"
-EMBEDDINGS = "data/{dataset}/embeddings/{name}.h5"  # the name is <feature set>-<family of methods>
-METRICS = "results/{dataset}/metrics.json"
-CURVES = "results/{dataset}/pr.csv"
-SCORES = "results/{dataset}/scores.h5"
-REPORT = "results/{dataset}/report.html"
-CARD = "results/{dataset}/card.html"
-TABLES = ("tables/tables.md", "tables/tables.csv", "tables/tables.tex")
-
 STAGES = {
     "fetch": Stage("catalog", "catalog:fetch_raw", (), fills_source=True),
-    "label": Stage("catalog", "catalog:label", (CATALOG, LABELLING, MESH_HASHES)),
-    "shard": Stage("preprocess", "shapes:shard", (SHARD,), version=2),
-    "list_rejected": Stage("preprocess", "shapes:list_rejected", (REJECTED,)),
-    "screen": Stage("preprocess", "shapes:screen", (SCREENED, SHAPE_KEYS)),
-    "training_set": Stage("train", "features:training_set", (TRAINING_SET,)),
-    "train_backbone": Stage("train", "features:train_backbone", (WEIGHTS,)),
-    "embed": Stage("features", "features:embed_shapes", (VECTORS,)),
-    "assemble": Stage("features", "features:assemble", (FEATURES,)),
-    "fit_methods": Stage("fit", "results:fit_methods", (EMBEDDINGS,)),
-    "score": Stage("evaluate", "results:score", (METRICS, CURVES, SCORES)),
-    "page": Stage("report", "results:page", (REPORT,)),
-    "card": Stage("report", "results:card", (CARD,)),
-    "tabulate": Stage("tables", "results:tabulate", TABLES),
+    "label": Stage("catalog", "catalog:label", (layout.CATALOG, layout.LABELLING, layout.MESH_HASHES)),
+    "shard": Stage("preprocess", "shapes:shard", (layout.SHARD,), version=shaping.VERSION),
+    "list_rejected": Stage("preprocess", "shapes:list_rejected", (layout.REJECTED,)),
+    "screen": Stage("preprocess", "shapes:screen", (layout.SCREENED, layout.SHAPE_KEYS)),
+    "training_set": Stage("train", "features:training_set", (layout.TRAINING_SET,)),
+    "train_backbone": Stage("train", "features:train_backbone", (layout.WEIGHTS,)),
+    "embed": Stage("features", "features:embed_shapes", (layout.VECTORS,)),
+    "assemble": Stage("features", "features:assemble", (layout.FEATURES,)),
+    "fit_methods": Stage("fit", "results:fit_methods", (layout.EMBEDDINGS,)),
+    "score": Stage("evaluate", "results:score", (layout.METRICS, layout.CURVES, layout.SCORES)),
+    "page": Stage("report", "results:page", (layout.REPORT,)),
+    "card": Stage("report", "results:card", (layout.CARD,)),
+    "tabulate": Stage("tables", "results:tabulate", layout.TABLES),
 }
 
 
 def receipt_pattern(stage: str) -> str:
     folder = PHASES[STAGES[stage].phase].folder or "results/{dataset}"
     many = any("{name}" in output for output in STAGES[stage].outputs)
-    return f"{folder}/.receipts/{stage}{'-{name}' if many else ''}.json"
+    return f"{folder}/{layout.receipt_name(stage, '{name}' if many else '')}"

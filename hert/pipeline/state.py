@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from hert.errors import HertError
+from hert.storage.locks import try_lock
 
 STATE = Path(".hert")
 HASHES = STATE / "hashes.json"
@@ -33,14 +34,6 @@ def announce_job() -> IO[str]:
     jobs = _open("jobs.lock")
     fcntl.flock(jobs, fcntl.LOCK_SH)
     return jobs
-
-
-def try_lock(file: IO[str]) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _open(name: str) -> IO[str]:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from hert.datasets.catalog import SPLITS, Entry
 from hert.datasets.split import by_class
 from hert.datasets.twins import find_twins
 from hert.preprocessing.settings import THUMBNAIL_VIEW
 from hert.report.card_pictures import draw_points, draw_voxels
 from hert.report.html import image_uri, render
 from hert.storage.atomic import write_text
+from hert.storage.entries import SPLITS, Entry
 from hert.storage.features import FeatureTable
 from hert.storage.rows import Rows
 

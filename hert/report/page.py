@@ -18,7 +18,8 @@ from hert.report.examples import Example, best_and_worst
 from hert.report.findings import findings
 from hert.report.html import render
 from hert.storage.atomic import write_text
-from hert.storage.features import SPLITS, FeatureTable, read_labels
+from hert.storage.entries import SPLITS
+from hert.storage.features import FeatureTable, read_labels
 from hert.storage.rows import Rows
 
 PACKAGES = ("hert", "torch", "numpy", "transformers", "bpy", "open3d-cpu", "snakemake", "dvc")

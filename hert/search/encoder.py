@@ -9,8 +9,8 @@ import numpy as np
 
 from hert.backbones.table import BACKBONES
 from hert.errors import HertError
-from hert.pipeline.workers import Failure, Workers
 from hert.preprocessing.settings import THUMBNAIL_VIEW
+from hert.running.workers import Failure, Workers
 from hert.search.recipe import Recipe, hash_weights
 from hert.storage.shards import Row
 

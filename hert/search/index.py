@@ -11,8 +11,8 @@ from loky import cpu_count
 
 from hert.errors import HertError
 from hert.parallel import ordered_map
-from hert.pipeline.workers import Failure, Workers
 from hert.preprocessing.settings import Up
+from hert.running.workers import Failure, Workers
 from hert.search.encoder import Encoder
 from hert.search.geometry import read_triangles
 from hert.search.parts import Hit, Limits, Part, Query, size_of

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass
 
 from hert.errors import HertError
-from hert.pipeline.shaping import Shaper
 from hert.pipeline.stages import STAGES
 from hert.search.settings import IndexSettings
+from hert.shaping import Shaper
 from hert.storage.digests import digest_of, file_hash
 
 QUERY_STAGES = ("shard", "embed", "fit_methods")

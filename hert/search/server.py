@@ -18,7 +18,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hert.errors import HertError
-from hert.preprocessing.files import MESH_SUFFIXES
+from hert.preprocessing.formats import MESH_SUFFIXES
 from hert.search.guard import SameSite
 from hert.search.index import Index, Refused
 from hert.search.parts import Hit, Limits, Part, Query

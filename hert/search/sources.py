@@ -7,17 +7,19 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from hert.datasets.built import BuiltSet
 from hert.datasets.labels import LABELS_FILE, read_labels, top_file
 from hert.errors import HertError
 from hert.parallel import ordered_map
 from hert.pipeline import stages
 from hert.pipeline.params import PARAMS, read_params, resolve
-from hert.pipeline.workers import Workers
-from hert.preprocessing.files import MESH_SUFFIXES, find_meshes, walk_files
+from hert.preprocessing.files import find_meshes, walk_files
+from hert.preprocessing.formats import MESH_SUFFIXES
 from hert.preprocessing.settings import PreprocessSettings
+from hert.running.workers import Workers
 from hert.search.encoder import BACKBONE, Encoder, row_of
 from hert.search.recipe import Recipe
+from hert.storage import layout
+from hert.storage.built import BuiltSet
 from hert.storage.digests import Digests
 from hert.storage.rows import Rows
 from hert.storage.shards import Row
@@ -104,7 +106,7 @@ def from_built_set(built: BuiltSet, recipe: Recipe, digests: Digests, threads: i
         raise HertError(f"{built.folder} was rendered by another release: run `snakemake preprocess`")
 
     def make(paths: list[str]) -> Iterator[Row]:
-        current = [built.file(stages.VECTORS, BACKBONE)] if _has_features(built, recipe, digests) else []
+        current = [built.file(layout.VECTORS, BACKBONE)] if _has_features(built, recipe, digests) else []
         with built.shapes() as shapes, Rows(current) as vectors, Workers(0) as none:
             encoder = None if current else Encoder(recipe, none, threads)
 
@@ -126,8 +128,8 @@ def _has_features(built: BuiltSet, recipe: Recipe, digests: Digests) -> bool:
         and receipt["code_version"] == stages.STAGES["embed"].version
         and settings_of(built)["foundation"] == asdict(recipe.settings.foundation)
         and receipt["sources"].get("model") == digests.of(model)
-        and list(receipt["inputs"].values()) == [digests.of(built.file(stages.SHAPE_KEYS))]
-        and list(receipt["outputs"].values()) == [digests.of(built.file(stages.VECTORS, BACKBONE))]
+        and list(receipt["inputs"].values()) == [digests.of(built.file(layout.SHAPE_KEYS))]
+        and list(receipt["outputs"].values()) == [digests.of(built.file(layout.VECTORS, BACKBONE))]
     )
 
 

@@ -16,7 +16,7 @@ import h5py
 import numpy as np
 
 from hert.errors import HertError
-from hert.pipeline.validation import validate
+from hert.running.validation import validate
 from hert.search.recipe import Recipe
 from hert.storage.hdf5 import create_hdf5, write_strings
 from hert.storage.rows import Shard

@@ -11,18 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from hert.datasets.built import BuiltSet
-from hert.errors import HertError
-from hert.pipeline.params import merge
-from hert.pipeline.rejected import first_causes
-from hert.pipeline.state import try_lock
-from hert.pipeline.validation import validate
+from hert.errors import HertError, first_causes
+from hert.running.validation import merge, validate
 from hert.search.recipe import Recipe, hash_weights
 from hert.search.settings import IndexSettings, millimetres
 from hert.search.sources import from_built_set, from_folder, settings_of
 from hert.search.store import INDEX_FILE, DamagedIndex, Record, open_store, write_store
 from hert.storage.atomic import PARTIAL_SUFFIX
+from hert.storage.built import BuiltSet
 from hert.storage.digests import Digests, digest_of
+from hert.storage.locks import try_lock
 from hert.storage.rows import Rows, Shard
 from hert.storage.shards import update_shard
 

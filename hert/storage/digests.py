@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hert.preprocessing.files import walk_files
+from hert.preprocessing.formats import companions
 from hert.progress import SECONDS_BETWEEN_SAVES
 from hert.storage.atomic import write_text
 
@@ -44,6 +45,12 @@ class Digests:
             return self._of_file(str(path), status) if stat.S_ISREG(status.st_mode) else None
         except OSError:
             return None
+
+    def of_mesh(self, path: Path) -> str | None:
+        """Also covers the files that the mesh refers to, such as the parts of a STEP assembly."""
+        own = self.of(path)
+        others = own and [self.of(other) for other in companions(path)]
+        return digest_of(own, others) if others else own
 
     def _of_file(self, path: str, status: os.stat_result) -> str:
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

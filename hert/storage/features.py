@@ -6,8 +6,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from hert.datasets.catalog import SPLITS
 from hert.errors import HertError
+from hert.storage.entries import SPLITS
 from hert.storage.hdf5 import create_hdf5, open_hdf5, read_strings, write_strings
 
 COLUMNS = ("id", "coarse", "fine", "split")

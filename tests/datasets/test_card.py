@@ -3,10 +3,10 @@ import re
 import pytest
 from scipy.spatial.transform import Rotation
 
-from hert.datasets.catalog import Entry
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.signature import signature
 from hert.report import card
+from hert.storage.entries import Entry
 from hert.storage.rows import Rows
 from hert.storage.shards import update_shard
 from tests.datasets.trees import arrays, part

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from hert.datasets.catalog import Entry, read_entries
 from hert.datasets.checks import check_split
 from hert.errors import HertError
+from hert.storage.entries import Entry, read_entries
 from tests.datasets.trees import touch
 
 

@@ -5,13 +5,13 @@ from scipy.spatial.transform import Rotation
 
 from hert.datasets import geometry
 from hert.datasets.build import build_catalog
-from hert.datasets.catalog import Entry
 from hert.datasets.demo.generate import CLASSES
 from hert.datasets.demo.parts import make_part
 from hert.datasets.geometry import share_shape_classes
 from hert.datasets.settings import CatalogSettings
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.shape_class import classify
+from hert.storage.entries import Entry
 from tests.datasets.trees import FAMILIES, part, save
 
 UNTUNED_SEED = 2718  # the thresholds were chosen on seed 1

@@ -2,8 +2,8 @@ import unicodedata
 
 import pytest
 
-from hert.datasets.catalog import Entry
 from hert.errors import HertError
+from hert.storage.entries import Entry
 from tests.datasets.trees import touch
 
 CLEAN = """\

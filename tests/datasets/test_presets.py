@@ -4,11 +4,11 @@ from collections import Counter
 
 import pytest
 
-from hert.datasets.catalog import read_entries
 from hert.datasets.classes import preset_classes
-from hert.datasets.core import object_name
+from hert.datasets.os_core import object_name
 from hert.datasets.table import PRESETS
 from hert.errors import HertError
+from hert.storage.entries import read_entries
 from tests.datasets.trees import PRESET_TREES, touch
 
 MODELNET_SIZES = {

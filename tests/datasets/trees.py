@@ -6,8 +6,8 @@ Each `write_*` function fills a folder and returns the catalog settings that the
 import numpy as np
 import trimesh
 
-from hert.datasets.core import object_name
 from hert.datasets.demo.parts import make_part
+from hert.datasets.os_core import object_name
 
 # Two seen objects and four unseen ones of each coarse class. The order is that of every list below.
 FAMILIES = ["bolt", "u_block", "channel", "gear", "t_block", "angle_bracket"]

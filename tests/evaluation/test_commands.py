@@ -14,7 +14,7 @@ from hert.evaluation.names import METRICS
 from hert.evaluation.results import evaluate
 from hert.evaluation.scoring import score
 from hert.evaluation.settings import BenchmarkSettings
-from hert.pipeline.validation import validate
+from hert.running.validation import validate
 from hert.storage.sheets import write_sheet
 from tests.evaluation.small import small_table, tiny
 

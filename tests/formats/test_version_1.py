@@ -14,8 +14,8 @@ from hert.backbones.settings import BackboneSettings
 from hert.compute import Compute
 from hert.evaluation.comparison import read_comparisons
 from hert.evaluation.results import evaluate
-from hert.pipeline.jobs import plan
 from hert.pipeline.params import read_params, resolve
+from hert.pipeline.plan import plan
 from hert.pipeline.receipts import recipe
 from hert.storage.digests import Digests
 from hert.storage.features import read_features

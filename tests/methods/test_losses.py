@@ -9,9 +9,9 @@ import torch
 
 from hert.compute import Compute
 from hert.methods.hre import Hre
+from hert.methods.set import Tuning
 from hert.methods.settings import HreSettings, SetSettings
 from hert.methods.training import cosine_rates, descend, seeded
-from hert.methods.tuning import Tuning
 
 CPU = Compute.choose("cpu")
 

@@ -1,9 +1,9 @@
 import pytest
 
 from hert.datasets.build import build_catalog
-from hert.datasets.catalog import write_entries
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
+from hert.storage.entries import write_entries
 from tests.pipeline.workspaces import new_workspace
 
 AWKWARD = "my \"parts\" {1} $HOME 'été' 零件"

@@ -9,11 +9,11 @@ import time
 import pytest
 
 from hert.backbones.training import Trainer
-from hert.datasets.catalog import read_entries
 from hert.errors import HertError
 from hert.pipeline import state
 from hert.pipeline.rejected import require_acceptance
 from hert.pipeline.runner import run_job
+from hert.storage.entries import read_entries
 from hert.training import checkpoints
 from tests.pipeline.workspaces import counted, stages_built
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from hert.errors import HertError
-from hert.pipeline.jobs import plan
 from hert.pipeline.params import read_params, resolve
+from hert.pipeline.plan import plan
 from hert.pipeline.workspace import init, workspace_files
 
 ROOT = Path(__file__).parents[2]

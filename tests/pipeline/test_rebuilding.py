@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 
-from hert.datasets.catalog import read_entries, write_entries
+from hert.storage.entries import read_entries, write_entries
 from hert.storage.features import read_features
 from hert.storage.rows import Rows
 from tests.pipeline.workspaces import counted, jobs_built, stages_built

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from hert.pipeline.params import merge, read_params
+from hert.pipeline.params import read_params
+from hert.running.validation import merge
 
 ENV = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",

@@ -1,4 +1,5 @@
-from hert.preprocessing.files import MESH_SUFFIXES, find_meshes, walk_files
+from hert.preprocessing.files import find_meshes, walk_files
+from hert.preprocessing.formats import MESH_SUFFIXES
 from hert.preprocessing.reading import PARSERS
 
 

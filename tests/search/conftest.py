@@ -9,7 +9,7 @@ import pytest
 import hert
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
-from hert.pipeline.workers import Workers
+from hert.running.workers import Workers
 from tests.search.small import BLOCK, BOLT, HOSTILE, SETTINGS, save_copy, save_model, truncated_stl
 
 

@@ -6,11 +6,11 @@ import torch
 from torch.utils.data import DataLoader
 
 from hert import HertError, ShapeDataset, build_index, open_index
-from hert.datasets.catalog import read_entries
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
 from hert.search.encoder import Encoder
 from hert.search.update import update_index
+from hert.storage.entries import read_entries
 from hert.storage.features import read_features
 from hert.storage.rows import Rows
 from tests.pipeline.workspaces import new_workspace

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss
 
-from hert.backbones.network import dense
 from hert.methods.compared.inductive import Encoder, Examples, Losses, fit_inductive, perceptron
 from hert.methods.compared.settings import CMCLSettings
 from hert.methods.inputs import one_hot
 from hert.methods.task import Fitted, Run, Task
+from hert.training.layers import dense
 from hert.training.optimisers import Sgd
 
 CENTRE_WEIGHT = 10

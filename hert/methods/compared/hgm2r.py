@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss
 
-from hert.backbones.network import dense
 from hert.methods.autoencoder import MultiModalAutoencoder
 from hert.methods.compared.batches import minimise
 from hert.methods.compared.coarse import train_branch
@@ -20,6 +19,7 @@ from hert.methods.neighbours import nearest, require_neighbours
 from hert.methods.settings import DEFAULT_K
 from hert.methods.task import Fitted, Objects, Run, Task
 from hert.methods.training import chunks, cosine_rates, descend, map_rows, seeded
+from hert.training.layers import dense
 from hert.training.optimisers import Sgd
 
 DROPOUT = 0.5

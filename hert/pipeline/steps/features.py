@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 
 from hert.backbones.table import BACKBONES
-from hert.datasets.catalog import read_entries
 from hert.parallel import ordered_map
 from hert.pipeline import stages
-from hert.pipeline.jobs import feature_sets
+from hert.pipeline.plan import feature_sets
 from hert.pipeline.steps.step import Step
+from hert.storage import layout
 from hert.storage.atomic import write_json
 from hert.storage.digests import digest_of
+from hert.storage.entries import read_entries
 from hert.storage.features import FeatureTable, read_features, write_features
 from hert.storage.rows import Rows
 from hert.storage.shards import Row, update_shard
@@ -20,16 +21,16 @@ from hert.storage.shards import Row, update_shard
 
 def training_set(step: Step) -> None:
     """All that training is told. Other objects, and their labels, can neither reach it nor set it off."""
-    keys = step.json(stages.SHAPE_KEYS)
-    seen = [entry for entry in read_entries(step.file(stages.SCREENED)) if entry.split == "train"]
+    keys = step.json(layout.SHAPE_KEYS)
+    seen = [entry for entry in read_entries(step.file(layout.SCREENED)) if entry.split == "train"]
     members = {entry.path: {"fine": entry.fine, "shape": keys.get(entry.path)} for entry in sorted(seen)}
-    write_json(step.file(stages.TRAINING_SET), members)
+    write_json(step.file(layout.TRAINING_SET), members)
 
 
 def train_backbone(step: Step) -> None:
     from hert.backbones.training import train
 
-    name, members = step.job.name, step.json(stages.TRAINING_SET)
+    name, members = step.job.name, step.json(layout.TRAINING_SET)
     inputs = step.shapes.read(BACKBONES[name].modality, list(members))
     _, labels = np.unique([member["fine"] for member in members.values()], return_inverse=True)
     checkpoint = step.checkpoints / "checkpoint.safetensors"
@@ -38,7 +39,7 @@ def train_backbone(step: Step) -> None:
 
 def embed_shapes(step: Step) -> str:
     job, settings = step.job, step.dataset.backbones
-    weights = step.file(stages.WEIGHTS, job.name) if BACKBONES[job.name].trains(settings) else None
+    weights = step.file(layout.WEIGHTS, job.name) if BACKBONES[job.name].trains(settings) else None
 
     def make(ids: list[str]) -> Iterator[Row]:
         from hert.backbones.embedding import embed, load_backbone
@@ -50,7 +51,7 @@ def embed_shapes(step: Step) -> str:
 
     files = [step.digests.of(path) for path in (weights, *job.sources.values()) if path]
     network = digest_of(stages.STAGES["embed"].version, job.settings, files)
-    keys = {id: digest_of(network, shape) for id, shape in step.json(stages.SHAPE_KEYS).items()}
+    keys = {id: digest_of(network, shape) for id, shape in step.json(layout.SHAPE_KEYS).items()}
     made = update_shard(job.outputs[0], keys, make, step.unfinished, str(job))
     return f"{made} of {len(keys)} objects embedded"
 
@@ -62,9 +63,9 @@ def assemble(step: Step) -> None:
 
 
 def _join(step: Step) -> FeatureTable:
-    entries = sorted(read_entries(step.file(stages.SCREENED)))
+    entries = sorted(read_entries(step.file(layout.SCREENED)))
     features = {}
     for backbone in sorted(feature_sets(step.dataset)[step.job.name]):
-        with Rows([step.file(stages.VECTORS, backbone)]) as vectors:
+        with Rows([step.file(layout.VECTORS, backbone)]) as vectors:
             features[backbone] = vectors.read("features", [entry.path for entry in entries])
     return FeatureTable(features, *map(np.array, zip(*entries, strict=True)))

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from hert.pipeline import stages
-from hert.pipeline.jobs import at, feature_sets
+from hert.pipeline.plan import feature_sets
 from hert.pipeline.rejected import read_rejected
 from hert.pipeline.steps.step import Step
+from hert.storage import layout
+from hert.storage.layout import at
 
 
 def fit_methods(step: Step) -> None:
@@ -27,7 +28,7 @@ def fit_methods(step: Step) -> None:
 def score(step: Step) -> None:
     from hert.evaluation.results import evaluate
 
-    evaluate(_runs(step), step.file(stages.METRICS).parent, step.checkpoints)
+    evaluate(_runs(step), step.file(layout.METRICS).parent, step.checkpoints)
 
 
 def page(step: Step) -> None:
@@ -36,10 +37,10 @@ def page(step: Step) -> None:
     write_report(
         name=step.job.dataset,
         preset=step.dataset.preset,
-        scores=step.file(stages.SCORES),
+        scores=step.file(layout.SCORES),
         runs=_runs(step),
         shapes=None if step.dataset.imported else step.shapes,
-        labelling=step.json(stages.LABELLING)["labelling"],
+        labelling=step.json(layout.LABELLING)["labelling"],
         rejected=read_rejected(step.job.dataset),
         settings=dict(step.job.settings),
         out=step.job.outputs[0],
@@ -47,14 +48,14 @@ def page(step: Step) -> None:
 
 
 def card(step: Step) -> None:
-    from hert.datasets.catalog import read_entries
     from hert.report.card import write_card
+    from hert.storage.entries import read_entries
     from hert.storage.features import read_features
 
-    labelling = step.json(stages.LABELLING)
+    labelling = step.json(layout.LABELLING)
     write_card(
         name=step.job.dataset,
-        entries=read_entries(step.file(stages.SCREENED)),
+        entries=read_entries(step.file(layout.SCREENED)),
         shapes=read_features(step.dataset.path) if step.dataset.imported else step.shapes,
         labelling=labelling["labelling"],
         rejected=read_rejected(step.job.dataset),
@@ -66,16 +67,16 @@ def card(step: Step) -> None:
 def tabulate(step: Step) -> None:
     from hert.report.tables import write_tables
 
-    scores = {name: at(stages.SCORES, name) for name in step.datasets}
+    scores = {name: at(layout.SCORES, name) for name in step.datasets}
     write_tables(scores, step.job.outputs[0].parent, dict(step.job.settings))
 
 
 def _runs(step: Step) -> dict[str, tuple[Path, list[Path]]]:
     return {
         name: (
-            step.file(stages.FEATURES, name),
+            step.file(layout.FEATURES, name),
             [
-                step.file(stages.EMBEDDINGS, f"{name}-{family}")
+                step.file(layout.EMBEDDINGS, f"{name}-{family}")
                 for family in step.dataset.benchmark.families()
             ],
         )

@@ -8,10 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hert.pipeline import stages
-from hert.pipeline.jobs import Job, at, shard_names
+from hert.pipeline.jobs import Job
 from hert.pipeline.params import Dataset
+from hert.pipeline.plan import shard_names
+from hert.storage import layout
 from hert.storage.digests import Digests
+from hert.storage.layout import at
 
 if TYPE_CHECKING:
     from hert.compute import Compute
@@ -52,14 +54,14 @@ class Step:
         from hert.storage.rows import Rows
 
         return self.held.enter_context(
-            Rows(self.file(stages.SHARD, name) for name in shard_names(self.dataset))
+            Rows(self.file(layout.SHARD, name) for name in shard_names(self.dataset))
         )
 
     @cached_property
     def compute(self) -> "Compute":
         """Importing torch takes seconds, and claiming a card may wait, so neither is done unless needed."""
         from hert.compute import Compute
-        from hert.pipeline.gpus import claim_gpu
+        from hert.running.gpus import claim_gpu
 
         card = self.held.enter_context(claim_gpu()) if self.gpu else None
         return Compute.choose("cpu" if card is None else f"cuda:{card}", self.threads)

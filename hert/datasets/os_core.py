@@ -6,10 +6,9 @@ train/<label>/<object>/   query/<object>/   target/<object>/   query_label.txt  
 import hashlib
 from pathlib import Path
 
-from hert.datasets.catalog import Entry
-from hert.datasets.checks import some
-from hert.datasets.rows import read_text
-from hert.errors import HertError
+from hert.errors import HertError, some
+from hert.storage.entries import Entry
+from hert.storage.user_tables import read_text
 
 LABEL_FILES = {"query": "query_label.txt", "target": "target_label.txt"}
 

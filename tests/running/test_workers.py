@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from hert.pipeline.workers import Failure, Workers, isolated_map
 from hert.preprocessing.mesh import MeshError
+from hert.running.workers import Failure, Workers, isolated_map
 
 
 def test_a_refusal_an_error_a_crash_and_a_hang_each_cost_one_item():

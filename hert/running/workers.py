@@ -33,6 +33,7 @@ class Failure:
     """Stands in for the result of an item that could not be processed."""
 
     cause: str
+    of_machine: bool = False  # the item may be sound, so it is tried again in the next run
 
 
 class Workers:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from hert.pipeline.state import try_lock
+from hert.storage.locks import try_lock
 
 
 @contextmanager

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from hert.datasets.catalog import Entry, write_entries
-from hert.datasets.core import object_name
 from hert.datasets.export import export_core
+from hert.datasets.os_core import object_name
 from hert.errors import HertError
 from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.premade import read_premade, write_premade
 from hert.storage.atomic import write_json
+from hert.storage.entries import Entry, write_entries
 from hert.storage.rows import Rows
 from hert.storage.shards import update_shard
 from tests.datasets.trees import arrays, part, write_core

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hert.pipeline.stages import STAGES
-from hert.pipeline.workers import Failure, Workers
-from hert.preprocessing.settings import PreprocessSettings, Up
+from hert.preprocessing.formats import suffix_of
+from hert.preprocessing.settings import VERSION, PreprocessSettings, Up
+from hert.running.workers import Failure, Workers
 from hert.storage.digests import digest_of
 
 
@@ -20,9 +20,7 @@ class Shaper:
 
     def key(self, name: str, content: str | None) -> str:
         """Of the row for a file with this hash. Of its name only the suffix counts: labels stay out."""
-        return digest_of(
-            STAGES["shard"].version, self.up, asdict(self.settings), Path(name).suffix.lower(), content
-        )
+        return digest_of(VERSION, self.up, asdict(self.settings), suffix_of(name), content)
 
     def __call__(self, path: Path) -> dict[str, np.ndarray]:
         from hert.preprocessing.sample import preprocess  # Blender and Open3D load in the worker alone

@@ -26,6 +26,15 @@ def validate(cls: type[T], mapping: object, where: str = "") -> T:
     return settings
 
 
+def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """`over` laid on `base`, key by key at every depth."""
+    merged = dict(base)
+    for key, value in over.items():
+        both = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = merge(base[key], value) if both else value
+    return merged
+
+
 def _refuse_truth_as_number(given: object, typed: object, name: str) -> None:
     """pydantic takes `seeds: true` for 1."""
     if isinstance(given, bool) and not isinstance(typed, bool):

@@ -1,0 +1,1 @@
+"""Worker processes, devices, typed settings and users' own code. It knows nothing of stages."""
