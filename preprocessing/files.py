@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hert.preprocessing.formats import suffix_of
@@ -11,34 +11,76 @@ from hert.preprocessing.formats import suffix_of
 SYSTEM_FOLDERS = frozenset(
     {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle", "lost+found"}
 )
+DEEPEST = 1_000  # levels of folders
+
+
+@dataclass
+class Scan:
+    """What lies under a folder. Paths are sorted, in POSIX form, and relative to it; it is itself "."."""
+
+    files: list[str] = field(default_factory=list)
+    outside: dict[str, str] = field(default_factory=dict)  # links that lead out of the folder -> target
+    unseen: dict[str, str] = field(default_factory=dict)  # dangling links and unreadable folders -> cause
+
+    @property
+    def meshes(self) -> list[str]:
+        return [path for path in self.files if suffix_of(path)]
+
+
+def scan(root: Path) -> Scan:
+    """List all but hidden and system files, following links wherever they lead.
+
+    A folder is entered once, by its own name rather than a link's if it has both. A link to a folder
+    above `root` is not followed, since it leads back in.
+    """
+    found, top = Scan(), root.resolve() if root.exists() else root
+    inside = os.path.join(top, "")  # noqa: PTH118 (adds the separator that a prefix test needs)
+    entered = {str(parent) for parent in top.parents}
+    # Each folder carries its real path, as resolving that anew takes time quadratic in the depth.
+    pending = deque([(str(top), "")])
+    while pending:
+        folder, prefix = pending.popleft()
+        if folder in entered:
+            continue
+        entered.add(folder)
+        if prefix.count("/") > DEEPEST:
+            found.unseen[prefix[:-1]] = f"lies more than {DEEPEST:,} folders deep"
+            continue
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            found.unseen[prefix[:-1] or "."] = f"the folder cannot be read ({error.strerror})"
+            continue
+        for entry in entries:
+            path = prefix + entry.name
+            if entry.name.startswith(".") or entry.name in SYSTEM_FOLDERS:
+                continue
+            if not entry.is_symlink():
+                if entry.is_dir():
+                    pending.appendleft((entry.path, f"{path}/"))
+                else:
+                    found.files.append(path)
+                continue
+            try:
+                target = os.path.realpath(entry.path, strict=True)
+            except OSError as error:
+                target = os.readlink(entry.path)  # noqa: PTH115 (the text as it was written)
+                found.unseen[path] = f"the link to {target} cannot be followed ({error.strerror})"
+                continue
+            if not (target + os.sep).startswith(inside):
+                found.outside[path] = target
+            if os.path.isdir(target):  # noqa: PTH112 (pathlib is slow on many files)
+                pending.append((target, f"{path}/"))
+            else:
+                found.files.append(path)
+    return Scan(sorted(found.files), dict(sorted(found.outside.items())), dict(sorted(found.unseen.items())))
+
+
+def walk_files(root: Path) -> list[str]:
+    """The files and whatever cannot be seen, so that reading the latter fails instead of missing it."""
+    found = scan(root)
+    return sorted([*found.files, *found.unseen.keys() - {"."}])
 
 
 def find_meshes(root: Path) -> list[str]:
-    """The sorted POSIX paths, relative to `root`, of the mesh files under it."""
-    return sorted(path for path in walk_files(root) if suffix_of(path))
-
-
-def walk_files(root: Path) -> Iterator[str]:
-    """The POSIX paths, relative to `root`, of all but hidden and system files, in a repeatable order.
-
-    Links are followed, as linked data folders and DVC's symlink cache need. A folder is entered once, by
-    its own name rather than a link's if it has both, and a link to a folder above `root` is not followed.
-    A broken link is listed, so that it is reported when read and not missed in silence.
-    """
-    entered = {str(parent) for parent in root.resolve().parents}
-    pending = deque([(str(root), "")])
-    while pending:
-        folder, prefix = pending.popleft()
-        real = os.path.realpath(folder)
-        if real in entered:
-            continue
-        entered.add(real)
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            if entry.name.startswith(".") or entry.name in SYSTEM_FOLDERS:
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                pending.appendleft((entry.path, f"{prefix}{entry.name}/"))
-            elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112 (never raises)
-                pending.append((entry.path, f"{prefix}{entry.name}/"))
-            else:
-                yield prefix + entry.name
+    return [path for path in walk_files(root) if suffix_of(path)]

@@ -7,7 +7,7 @@ from hert.datasets.catalog import Catalog
 from hert.datasets.checks import check_split
 from hert.datasets.classes import COARSE_FILE, preset_classes, relabel_by_table
 from hert.datasets.folders import class_folders, label_by_folders
-from hert.datasets.labels import LABELS_FILE, read_labels, top_file
+from hert.datasets.labels import LABELS_FILE, read_labels_csv, top_file
 from hert.datasets.os_core import find_core, read_core
 from hert.datasets.presets import Paper
 from hert.datasets.settings import CatalogSettings
@@ -65,7 +65,12 @@ def _read_source(root: Path, paper: Paper | None, settings: CatalogSettings) -> 
         raise HertError(f"{root} has names that are not UTF-8; rename {some(undecodable)}")
 
     if labels := top_file(root, LABELS_FILE):
-        entries = read_labels(labels, objects)
+        entries, absent = read_labels_csv(labels, objects)
+        if absent:
+            number, written = min(absent.items())
+            raise HertError(
+                f"{labels}, row {number}: {written!r} is not a mesh in {root}; paths start at that folder"
+            )
         unlisted = dict.fromkeys(set(objects) - {entry.path for entry in entries}, f"not in {LABELS_FILE}")
         return Catalog(entries, LABELS_FILE, bool(entries[0].split), unlisted)
     if paper:

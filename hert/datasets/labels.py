@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 from hert.errors import HertError, some
 from hert.storage.entries import SPLITS, Entry
@@ -16,25 +17,37 @@ def top_file(root: Path, name: str) -> Path | None:
     return max((file for file in root.iterdir() if file.name.lower() == name), default=None)
 
 
+class LabelRows(NamedTuple):
+    entries: list[Entry]  # each path spelled as the file is
+    absent: dict[int, str]  # rows that name no object: row number -> the path as written
+
+
 def read_labels(file: Path, objects: list[str]) -> list[Entry]:
-    """The rows, with each path spelled as in `objects`."""
+    return read_labels_csv(file, objects).entries
+
+
+def read_labels_csv(file: Path, objects: list[str]) -> LabelRows:
     finder = _Finder(file.parent, objects)
     rows: dict[str, tuple[int, Entry]] = {}
+    absent = {}
     for number, row in read_rows(file, ("path", "fine"), ("coarse", "split")):
         where = f"{file}, row {number}"
-        entry = Entry(finder.find(row["path"], where), row["coarse"], row["fine"], row["split"].lower())
+        if not (path := finder.find(row["path"], where)):
+            absent[number] = row["path"]
+            continue
+        entry = Entry(path, row["coarse"], row["fine"], row["split"].lower())
         if entry.split not in ("", *SPLITS):
             raise HertError(f"{where}: split is {row['split']!r}, and must be train, query or target")
         first, earlier = rows.setdefault(entry.path, (number, entry))
         if earlier != entry:
             raise HertError(f"{where}: {entry.path} has other labels or another split in row {first}")
-    if not rows:
+    if not rows and not absent:
         raise HertError(f"{file} has no rows under its header")
     for column in ("coarse", "split"):
         blank = [number for number, entry in rows.values() if not getattr(entry, column)]
         if 0 < len(blank) < len(rows):
             raise HertError(f"{file}, row {blank[0]}: {column} is blank; fill it in every row or in none")
-    return [entry for _, entry in rows.values()]
+    return LabelRows([entry for _, entry in rows.values()], absent)
 
 
 class _Finder:
@@ -47,7 +60,7 @@ class _Finder:
         for path in objects:
             self._loose[folded(path)].append(path)
 
-    def find(self, written: str, where: str) -> str:
+    def find(self, written: str, where: str) -> str | None:
         if written in self._exact:
             return written
         path = posixpath.normpath(written.replace("\\", "/"))
@@ -56,6 +69,4 @@ class _Finder:
         matches = [path] if path in self._exact else self._loose.get(folded(path), [])
         if len(matches) > 1:
             raise HertError(f"{where}: {written!r} could be any of {some(matches)}")
-        if not matches:
-            raise HertError(f"{where}: {written!r} is not a mesh in {self._root}; paths start at that folder")
-        return matches[0]
+        return matches[0] if matches else None

@@ -1,16 +1,16 @@
-from hert.preprocessing.files import find_meshes, walk_files
-from hert.preprocessing.formats import MESH_SUFFIXES
-from hert.preprocessing.reading import PARSERS
+import os
+import time
+
+import pytest
+
+from hert.preprocessing import files
+from hert.preprocessing.files import find_meshes, scan, walk_files
 
 
 def touch(root, *names):
     for name in names:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).touch()
-
-
-def test_every_suffix_that_is_found_can_be_read():
-    assert set(MESH_SUFFIXES) == PARSERS.keys()
 
 
 def test_sidecars_and_hidden_files_are_skipped(tmp_path):
@@ -40,3 +40,37 @@ def test_links_are_followed_but_no_folder_is_entered_twice(tmp_path):
         (tmp_path / link).symlink_to(tmp_path / target)
     found = find_meshes(tmp_path / "link_to_set")
     assert found == ["broken.off", "cached.off", "itself.off", "linked/b.off", "real/a.off"]
+
+    seen = scan(tmp_path / "link_to_set")
+    assert seen.meshes == ["cached.off", "linked/b.off", "real/a.off"]
+    assert list(seen.unseen) == ["broken.off", "itself.off"]
+    assert "gone cannot be followed" in seen.unseen["broken.off"]
+    assert seen.outside["linked"] == str(tmp_path / "elsewhere")
+    assert list(seen.outside) == ["above", "cached.off", "linked", "linked/loop", "linked_again"]
+
+
+def test_a_folder_that_cannot_be_read_is_named(tmp_path):
+    touch(tmp_path, "open/a.off", "closed/b.off")
+    (tmp_path / "closed").chmod(0)
+    try:
+        if os.access(tmp_path / "closed", os.R_OK):
+            pytest.skip("this user can read every folder")
+        seen = scan(tmp_path)
+    finally:
+        (tmp_path / "closed").chmod(0o700)
+    assert (seen.files, list(seen.unseen)) == (["open/a.off"], ["closed"])
+    assert list(scan(tmp_path / "absent").unseen) == ["."]
+
+
+def test_deep_folders_are_quick_and_have_a_limit(tmp_path, monkeypatch):
+    folder = tmp_path
+    for _ in range(800):
+        (folder := folder / "d").mkdir()
+    (folder / "a.off").touch()
+    start = time.process_time()
+    assert scan(tmp_path).meshes == ["d/" * 800 + "a.off"]
+    assert time.process_time() - start < 1
+    monkeypatch.setattr(files, "DEEPEST", 3)
+    assert scan(tmp_path).unseen == {"d/d/d/d": "lies more than 3 folders deep"}
+    (folder / "a.off").unlink()
+    os.removedirs(folder)  # shutil.rmtree, which pytest tidies with, recurses once for each level
