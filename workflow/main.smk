@@ -11,7 +11,7 @@ except HertError as error:
 
 wildcard_constraints:
     dataset=NAME,
-    name=r"[\w.-]+",
+    name=r"[\w.+-]+",
 
 
 include: "rules/catalog.smk"

@@ -49,32 +49,70 @@ def update_shard(
         if lacking:
             made = progress(zip(lacking, make(list(lacking.values())), strict=True), label, len(lacking))
             for batch in _batches(made, causes):
-                part = journal / f"{secrets.token_hex(8)}.h5"
+                part = _new_part(journal)
                 _write(part, {lacking[key]: key for key in batch}, batch.values(), {})
                 take_from(part)
 
         rejected = {id: causes[key] for id, key in sorted(keys.items()) if key in causes}
         kept = {id: key for id, key in sorted(keys.items()) if id not in rejected}
-        sources = (places[key] for key in kept.values())
-        rows = ({name: shard.packed(name, row) for name in shard.arrays} for shard, row in sources)
-        _write(path, kept, rows, rejected)
+
+        def rows() -> Iterator[PackedRow]:
+            yield from (_packed_row(*places[key]) for key in kept.values())
+            opened.close()  # Windows cannot replace the old shard while it is open
+
+        _write(path, kept, rows(), rejected)
     shutil.rmtree(journal, ignore_errors=True)
     return len(lacking) - len(causes)
+
+
+def copy_rows(sources: Iterable[Path], keys: Iterable[str], journal: Path) -> None:
+    """Copy the rows with these keys into the folder `journal`, each from the first source that has it."""
+    wanted = set(keys)
+    for source in sources:
+        if not wanted:
+            return
+        if source.exists() and intact(source):
+            shard = Shard(source)
+            with shard.file:
+                if found := {key: row for row, key in enumerate(shard.keys) if key in wanted}:
+                    ids = {shard.ids[row]: key for key, row in found.items()}
+                    _write(_new_part(journal), ids, (_packed_row(shard, row) for row in found.values()), {})
+                    wanted -= found.keys()
+
+
+def stored_keys(path: Path) -> set[str]:
+    """Empty if the shard is missing or damaged."""
+    if not (path.exists() and intact(path)):
+        return set()
+    shard = Shard(path)
+    with shard.file:
+        return set(shard.keys)
+
+
+def _new_part(journal: Path) -> Path:
+    return journal / f"{secrets.token_hex(8)}.h5"
+
+
+def _packed_row(shard: Shard, row: int) -> PackedRow:
+    return {name: shard.packed(name, row) for name in shard.arrays}
 
 
 def _batches(made: Iterable[tuple[str, Row | str]], causes: dict[str, str]) -> Iterator[dict[str, PackedRow]]:
     batch: dict[str, PackedRow] = {}
     saved = time.monotonic()
-    for key, row in made:
-        if isinstance(row, str):
-            causes[key] = row
-        else:
-            batch[key] = {name: Packed.of(array) for name, array in row.items()}
-        if batch and time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
+    try:
+        for key, row in made:
+            if isinstance(row, str):
+                causes[key] = row
+            else:
+                batch[key] = {name: Packed.of(array) for name, array in row.items()}
+            if batch and time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
+                full, batch = batch, {}
+                yield full
+                saved = time.monotonic()
+    finally:
+        if batch:  # also when `made` ends in an error, so that the rows before it are kept
             yield batch
-            batch, saved = {}, time.monotonic()
-    if batch:
-        yield batch
 
 
 def _write(

@@ -1,28 +1,93 @@
+import errno
 import os
+import signal
+import subprocess
+import sys
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
-from hert.preprocessing.mesh import MeshError
-from hert.running.workers import Failure, Workers, isolated_map
+from hert.errors import HertError
+from hert.preprocessing.mesh import MachineError, MeshError
+from hert.running import workers as module
+from hert.running.workers import Failure, Workers, isolated_map, results_or_causes
 
 
-def test_a_refusal_an_error_a_crash_and_a_hang_each_cost_one_item():
+def test_a_refusal_an_error_a_crash_and_an_endless_loop_each_cost_one_item():
     def work(item):
         if item == "refuse":
             raise MeshError("no faces")
         if item == "crash":
             os._exit(9)
-        return time.sleep(600) if item == "hang" else 1 / item
+        while item == "loop":
+            pass
+        return 1 / item
 
-    assert list(isolated_map(work, [1, "refuse", 0, "crash", "hang", 2], workers=2, timeout=5)) == [
+    assert list(isolated_map(work, [1, "refuse", 0, "crash", "loop", 2], workers=2, timeout=1)) == [
         1,
         Failure("no faces"),
         Failure("ZeroDivisionError: division by zero"),
-        Failure("crashed the worker process twice"),
-        Failure("not finished after 5 s"),
+        Failure("crashed the worker process twice (exit status 9)"),
+        Failure("not finished after 1 s"),
         0.5,
     ]
+
+
+@pytest.mark.parametrize(
+    ("fault", "named"),
+    [
+        (MachineError("no Mesa"), "no Mesa"),
+        (MemoryError(), "MemoryError"),
+        (OSError(errno.ENOSPC, "No space left on device"), "No space left"),
+        (ImportError("libGL.so.1"), "libGL"),
+        (signal.SIGKILL, "lack of memory"),
+        (signal.SIGTERM, "SIGTERM"),
+        ("stall", "stood still"),
+    ],
+)
+def test_a_fault_of_the_machine_is_named_as_such(fault, named):
+    def work(item):
+        if isinstance(item, Exception):
+            raise item
+        if isinstance(item, signal.Signals):
+            os.kill(os.getpid(), item)
+        return time.sleep(600) if item == "stall" else item
+
+    failure, after = isolated_map(work, [fault, "sound"], timeout=1.5)
+    assert failure.of_machine
+    assert "this machine" in failure.cause
+    assert named in failure.cause
+    assert after == "sound"
+
+
+def test_a_worker_killed_once_costs_nothing():
+    with Workers() as workers:
+        os.kill(first := workers.call(lambda _: os.getpid(), None), signal.SIGKILL)
+        assert workers.call(lambda _: os.getppid() if os.getpid() != first else 0, None) == os.getpid()
+
+
+@pytest.mark.parametrize(("crashes_on", "of_machine"), [("bad.off", False), ("*.off", True)])
+def test_a_crash_is_the_files_fault_only_if_a_sound_mesh_passes(crashes_on, of_machine):
+    def work(path):
+        return os.abort() if path.match(crashes_on) else path.read_bytes()
+
+    (failure,) = isolated_map(work, [Path("bad.off")])
+    assert failure.of_machine == of_machine
+    assert "SIGABRT" in failure.cause
+
+
+def test_faults_of_the_machine_are_raised_after_the_other_results_or_once_they_repeat():
+    killed, seen = Failure("killed", of_machine=True), []
+    with pytest.raises(HertError, match="a: killed"):
+        seen += results_or_causes("abc", [killed, Failure("no faces"), 1])
+    assert seen == ["killed", "no faces", 1]
+
+    results = iter([killed] * 10)
+    with pytest.raises(HertError):
+        list(results_or_causes("abcdefghij", results))
+    assert len(list(results)) == 7
 
 
 def test_a_worker_is_kept_and_has_one_thread():
@@ -33,23 +98,34 @@ def test_a_worker_is_kept_and_has_one_thread():
     assert first == second == (first[0], "1")
 
 
-def test_a_missing_library_is_not_blamed_on_the_mesh():
-    with pytest.raises(ImportError):
-        list(isolated_map(__import__, ["no_such_library"]))
-
-
-def test_a_worker_finds_blender_when_its_parent_has_imported_it():
+def test_a_worker_finds_blender_when_its_parent_has_imported_it_and_leaves_no_folder(tmp_path, monkeypatch):
     import bpy
 
-    assert list(isolated_map(lambda name: __import__(name).app.version_string, ["bpy"])) == [
-        bpy.app.version_string
-    ]
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (folder,) = isolated_map(lambda name: __import__(name).app.tempdir, ["bpy"])
+    assert Path(folder).is_relative_to(tmp_path)
+    assert folder != bpy.app.tempdir
+    assert not list(tmp_path.iterdir())
 
 
-def test_a_worker_outlives_a_large_mesh():
-    def work(size):
-        held = b"x" * size
-        time.sleep(1.1 * bool(held))  # loky looks for leaks once a second
+@pytest.mark.parametrize("ending", ["pass", "os.kill(os.getpid(), 9)"])
+def test_a_program_that_never_closes_its_workers_leaves_nothing(ending, tmp_path):
+    script = (
+        "import os; from hert.running.workers import Workers; workers = Workers();"
+        f"print(workers.call(lambda _: os.getpid(), None), flush=True); {ending}"
+    )
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    # The worker shares the output pipe, so this returns only once it has ended.
+    worker = int(subprocess.run([sys.executable, "-c", script], env=env, stdout=subprocess.PIPE).stdout)
+    assert worker != os.getpid()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("least_life", "processes"), [(module.LEAST_LIFE, 1), (0, 2)])
+def test_a_worker_that_has_grown_is_replaced_once_it_has_repaid_its_start(least_life, processes, monkeypatch):
+    def leak(size):
+        sys.leaked = b"x" * size
         return os.getpid()
 
-    assert len(set(isolated_map(work, [0, 400_000_000, 0]))) == 1
+    monkeypatch.setattr(module, "LEAST_LIFE", least_life)
+    assert len(set(isolated_map(leak, [0, 200_000_000, 0]))) == processes
