@@ -1,16 +1,12 @@
-"""A triangle mesh, and the error for a file that does not hold one."""
+"""A triangle mesh, and the errors that reading one can raise."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from hert.preprocessing.errors import MachineError, MeshError
 
-class MachineError(Exception):
-    """The machine is at fault and the file may be sound, so this is never stored as a rejection."""
-
-
-class MeshError(Exception):
-    """Why one mesh cannot be used. The message is the cause alone; the caller adds the file's name."""
+__all__ = ["MachineError", "Mesh", "MeshError"]
 
 
 @dataclass(frozen=True)

@@ -1,71 +1,67 @@
 """Mesh file -> cleaned triangles.
 
-The parsers are our own: trimesh, Open3D and Blender each return wrong geometry, with no error, for some
-of tests/preprocessing/mesh-cases, and none checks a header's claims against the file before trusting them.
-Libraries do the decoding (Draco), the polygon cutting (earcut) and the CAD tessellation (Open CASCADE).
+The parsers of the plain mesh formats are our own: trimesh, Open3D and Blender each return wrong geometry,
+with no error, for some of tests/preprocessing/mesh-cases, and none checks a header's claims against the file
+before trusting them. Libraries read CAD formats (Open CASCADE), 3MF (lib3mf) and Draco.
 """
 
-import mmap
 import re
-import stat
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hert.preprocessing.mesh import Mesh, MeshError
-from hert.preprocessing.reading import limits
+from hert.preprocessing.formats import MESH_SUFFIXES, format_of
+from hert.preprocessing.formats.contents import GZIP, ZIP, map_file
+from hert.preprocessing.formats.unread import unread_kind
+from hert.preprocessing.mesh import MachineError, Mesh, MeshError
 from hert.preprocessing.reading.cleaning import clean
-from hert.preprocessing.reading.glb import parse_glb
-from hert.preprocessing.reading.obj import parse_obj
-from hert.preprocessing.reading.off import parse_off
-from hert.preprocessing.reading.ply import parse_ply
-from hert.preprocessing.reading.step import parse_step
-from hert.preprocessing.reading.stl import parse_stl
+from hert.preprocessing.reading.polygons import Polygons
 
-PARSERS = {
-    ".glb": parse_glb,
-    ".obj": parse_obj,
-    ".off": parse_off,
-    ".ply": parse_ply,
-    ".step": parse_step,
-    ".stl": parse_stl,
-    ".stp": parse_step,
-}
 # What turns up under a mesh's name, by its first bytes.
 IMPOSTORS = {
     rb"version https://git-lfs": "a Git LFS pointer, not a mesh: fetch the file with `git lfs pull`",
     rb"\x00\x05\x16\x07": "a macOS sidecar, not a mesh",
-    rb"PK\x03\x04|\x1f\x8b\x08": "a compressed archive, not a mesh: unpack it first",
     rb"(?i)\s*<(!doctype html|html)": "a web page, not a mesh: download the file again",
 }
 
 
-def read_mesh(path: Path) -> Mesh:
-    """The file's surface, cleaned, in its own units and axes (STEP: millimetres). Reads no other file."""
-    parse = PARSERS.get(path.suffix.lower())
-    if parse is None:
-        raise MeshError(f"not a known kind of mesh file: the name must end in {', '.join(PARSERS)}")
-    data = _map_file(path)
+def read_mesh(path: Path | str) -> Mesh:
+    """The file's surface, cleaned, in its own axes and in the unit that `formats.unit_of` gives.
+
+    Raises MeshError if the file is at fault, and MachineError if the machine is. A file that cannot be
+    opened raises an error that is both.
+    """
+    path = Path(path)
+    row = format_of(path.name)
+    if row is None:
+        kind = unread_kind(path.name)
+        cause = f"{kind} files are not read" if kind else "not a known kind of mesh file"
+        raise MeshError(f"{cause}: the name must end in {', '.join(MESH_SUFFIXES)}")
+    data = map_file(path)
     for start, cause in IMPOSTORS.items():
         if re.match(start, data[:64]):
             raise MeshError(cause)
+    if bytes(data[:4]).startswith((GZIP, ZIP)) and not row.may_be_packed:
+        raise MeshError("a compressed archive, not a mesh: unpack it first")
     try:
+        parse = resolve_name(f"{__name__}.{row.parser.replace('.', ':')}")
         with np.errstate(all="ignore"):  # cleaning refuses the NaN and infinities that matter
-            return clean(parse(data))
+            return clean(parse(data, path) if row.named_files else parse(data))
     except MemoryError as error:
-        raise MeshError("not enough memory to read it") from error
+        raise MachineError("not enough memory to read it") from error
+    except (ImportError, OSError) as error:
+        raise MachineError(f"this machine cannot read it now: {error}") from error
 
 
-def _map_file(path: Path) -> memoryview:
-    """Mapped rather than read, so that the textures in a GLB stay on disk."""
+def clean_mesh(vertices: ArrayLike, faces: ArrayLike) -> Mesh:
+    """V x 3 positions and F x N vertex indices, checked and cleaned as a file's are. Raises MeshError."""
     try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise MeshError("not a regular file")
-        if status.st_size == 0:
-            raise MeshError("empty file")
-        limits.check_limit(status.st_size, limits.FILE_BYTES, "bytes")
-        with path.open("rb") as file:
-            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    except OSError as error:
-        raise MeshError(f"cannot be opened: {error.strerror}") from error
+        points, corners = np.asarray(vertices, np.float64), np.asarray(faces)
+    except (TypeError, ValueError) as error:
+        raise MeshError(f"vertices and faces must be tables of numbers: {error}") from error
+    if points.shape[1:] != (3,) or corners.ndim != 2 or corners.dtype.kind not in "iuf":
+        raise MeshError(f"vertices must be V x 3 and faces F x 3, not {points.shape} and {corners.shape}")
+    with np.errstate(all="ignore"):
+        return clean(Polygons(points, corners.ravel(), np.full(len(corners), corners.shape[1])))

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading import limits
 
 Json = dict[str, Any]
 

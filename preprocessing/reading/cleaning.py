@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
+from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import Mesh, MeshError
-from hert.preprocessing.reading import limits
 from hert.preprocessing.reading.polygons import Polygons, triangulate
 from hert.preprocessing.vectors import cross, dot, edge
 

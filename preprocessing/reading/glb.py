@@ -6,8 +6,8 @@ from itertools import count
 
 import numpy as np
 
+from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading import limits
 from hert.preprocessing.reading.accessors import Glb, Json
 from hert.preprocessing.reading.cleaning import checked_indices
 from hert.preprocessing.reading.polygons import Polygons, strip_triangles

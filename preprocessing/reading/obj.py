@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from hert.preprocessing.formats.contents import to_utf8
 from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.reading.polygons import Polygons, runs
-from hert.preprocessing.reading.tokens import KEYWORD, NUMBER, SLASHED, WORD, Tokens, to_utf8, tokenise
+from hert.preprocessing.reading.tokens import KEYWORD, NUMBER, SLASHED, WORD, Tokens, tokenise
 
 _KEYWORDS = ("v", "f", "fo", "surf", "call", "vn", "vt", "g", "o", "s", "usemtl")
 _VERTEX, _FACE, _OLD_FACE, _SURFACE, _CALL = range(KEYWORD, KEYWORD + 5)

@@ -4,11 +4,12 @@ import re
 
 import numpy as np
 
+from hert.preprocessing.formats import limits
+from hert.preprocessing.formats.contents import to_utf8
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading import limits
 from hert.preprocessing.reading.polygons import Polygons, runs
 from hert.preprocessing.reading.records import TEXT, Field, Records
-from hert.preprocessing.reading.tokens import NUMBER, Tokens, to_utf8, tokenise
+from hert.preprocessing.reading.tokens import NUMBER, Tokens, tokenise
 
 # The keyword is optional, and ModelNet often has no blank after it: `OFF490 518 0`.
 _HEADER = re.compile(

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from hert.preprocessing.formats import limits
+from hert.preprocessing.formats.contents import to_utf8
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading import limits
 from hert.preprocessing.reading.polygons import Polygons, strip_triangles
 from hert.preprocessing.reading.records import TEXT, Field, Records
-from hert.preprocessing.reading.tokens import NUMBER, to_utf8, tokenise
+from hert.preprocessing.reading.tokens import NUMBER, tokenise
 
 _HEADER_BYTES = 2**20
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}

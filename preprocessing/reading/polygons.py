@@ -6,7 +6,7 @@ import mapbox_earcut
 import numpy as np
 from numba import njit
 
-from hert.preprocessing.reading import limits
+from hert.preprocessing.formats import limits
 from hert.preprocessing.vectors import Vector, cross, dot, edge
 
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading import limits
 from hert.preprocessing.reading.accessors import Glb, Json
 
 _PARTS = {

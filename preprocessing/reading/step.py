@@ -10,13 +10,13 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
+from hert.preprocessing.formats import limits
+from hert.preprocessing.formats.contents import to_utf8
 from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.quiet import silenced
-from hert.preprocessing.reading import limits
 from hert.preprocessing.reading.accessors import Glb
 from hert.preprocessing.reading.glb import parse_glb
 from hert.preprocessing.reading.polygons import Polygons
-from hert.preprocessing.reading.tokens import to_utf8
 
 _CHORD_ERROR = 0.005  # as a share of each edge's size
 _ANGLE = 0.2  # gives a circle 63 sides
@@ -31,7 +31,7 @@ _COMPONENT = re.compile(rb"NEXT_ASSEMBLY_USAGE_OCCURRENCE\([$',]*#(\d+),#(\d+)")
 _SOLID = re.compile(rb"=CLOSED_SHELL\([$',]*\(([#\d,]*)")
 
 
-def parse_step(data: memoryview) -> Polygons:
+def parse_step(data: memoryview, path: object) -> Polygons:
     import cascadio
 
     text = _without_names(to_utf8(data))

@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from hert.preprocessing.formats import limits
+from hert.preprocessing.formats.contents import to_utf8
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading import limits
 from hert.preprocessing.reading.polygons import Polygons
-from hert.preprocessing.reading.tokens import KEYWORD, NUMBER, to_utf8, tokenise
+from hert.preprocessing.reading.tokens import KEYWORD, NUMBER, tokenise
 
 _HEADER_BYTES = 84
 _SAMPLE_BYTES = 4096  # that tell text from binary

@@ -1,6 +1,5 @@
 """Text -> numbers and keywords, in one compiled pass that the text formats share."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,15 +28,6 @@ class Tokens:
         if wrong.any():
             line = np.searchsorted(self.line_starts[:-1], at[wrong].flat[0], side="right") - 1
             raise MeshError(f"line {self.line_numbers[line]}: {cause}")
-
-
-def to_utf8(data: memoryview) -> bytes:
-    """Without a byte order mark. Only names and comments can be outside ASCII, and they are not used."""
-    return (
-        str(data, json.detect_encoding(bytes(data[:4])), "replace")
-        .replace("\N{NO-BREAK SPACE}", " ")
-        .encode()
-    )
 
 
 def tokenise(text: bytes | memoryview, keywords: Sequence[str] = (), first_line: int = 1) -> Tokens:

@@ -9,8 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from hert.cli.meshes import inspect
+from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import Mesh, MeshError
-from hert.preprocessing.reading import limits, read_mesh
+from hert.preprocessing.reading import read_mesh
 from tests.preprocessing.mesh_files import (
     MIXED,
     QUADS,
