@@ -2,15 +2,14 @@
 
 from dataclasses import asdict, dataclass
 
+from hert.backbones.table import describe, feature_keys
 from hert.errors import HertError
-from hert.pipeline.stages import STAGES
+from hert.preprocessing.settings import VERSION
 from hert.search.settings import IndexSettings
 from hert.shaping import Shaper
-from hert.storage.digests import digest_of, file_hash
 
 QUERY_STAGES = ("shard", "embed", "fit_methods")
-CODE_VERSION = tuple(STAGES[stage].version for stage in QUERY_STAGES)
-MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
+CODE_VERSION = (VERSION, describe("foundation").version, 1)
 
 
 @dataclass(frozen=True)
@@ -34,13 +33,11 @@ class Recipe:
 
     def keys(self, shape_keys: dict[str, str]) -> dict[str, str]:
         """Of the rows for these shapes. A model counts by its weights, so that its folder may move."""
-        network = digest_of(
-            STAGES["embed"].version, asdict(self.settings.foundation) | {"model": self.weights}
-        )
-        return {path: digest_of(network, shape) for path, shape in shape_keys.items()}
+        settings = asdict(self.settings.foundation)
+        return feature_keys(describe("foundation").version, settings, self.weights, shape_keys)
 
 
 def hash_weights(model: str) -> str:
-    from hert.backbones.hub import model_file
+    from hert.backbones import hub
 
-    return digest_of([file_hash(model_file(model, name)) for name in MODEL_FILES])
+    return hub.hash_weights(model)

@@ -3,18 +3,17 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from hert.datasets.labels import LABELS_FILE, read_labels, top_file
 from hert.errors import HertError
 from hert.parallel import ordered_map
-from hert.pipeline import stages
-from hert.pipeline.params import PARAMS, read_params, resolve
 from hert.preprocessing.files import find_meshes, walk_files
 from hert.preprocessing.formats import MESH_SUFFIXES
-from hert.preprocessing.settings import PreprocessSettings
+from hert.preprocessing.settings import VERSION, PreprocessSettings
+from hert.running.validation import merge
 from hert.running.workers import Workers
 from hert.search.encoder import BACKBONE, Encoder, row_of
 from hert.search.recipe import Recipe
@@ -92,9 +91,9 @@ def settings_of(built: BuiltSet) -> dict[str, Any]:
     if embedded := built.receipt("embed", BACKBONE):
         settings["foundation"] = foundation = embedded["settings"]
         if "model" in embedded["sources"]:
-            foundation["model"] = str(_workspace(built) / foundation["model"])
-    if dataset := _listed(built):
-        settings["hert_plus"] = asdict(dataset.methods.hert_plus)
+            foundation["model"] = str(built.workspace / foundation["model"])
+    common, own = ((params.get("methods") or {}).get("hert_plus") or {} for params in built.params())
+    settings["hert_plus"] = merge(common, own)
     return settings
 
 
@@ -102,12 +101,13 @@ def from_built_set(built: BuiltSet, recipe: Recipe, digests: Digests, threads: i
     coarse = {entry.path: entry.coarse for entry in built.entries()}
     with built.shapes() as shapes:
         shape_keys, rejected = {path: shapes.keys[path] for path in coarse}, shapes.rejected
-    if (built.receipt("shard", "00") or {}).get("code_version") != stages.STAGES["shard"].version:
+    if (built.receipt("shard", "00") or {}).get("code_version") != VERSION:
         raise HertError(f"{built.folder} was rendered by another release: run `snakemake preprocess`")
 
     def make(paths: list[str]) -> Iterator[Row]:
-        current = [built.file(layout.VECTORS, BACKBONE)] if _has_features(built, recipe, digests) else []
-        with built.shapes() as shapes, Rows(current) as vectors, Workers(0) as none:
+        stored = filter(Path.exists, [built.file(layout.VECTORS, BACKBONE)])
+        with built.shapes() as shapes, Rows(stored) as vectors, Workers(0) as none:
+            current = recipe.keys(shape_keys).items() <= vectors.keys.items()
             encoder = None if current else Encoder(recipe, none, threads)
 
             def row(path: str) -> Row:
@@ -116,28 +116,5 @@ def from_built_set(built: BuiltSet, recipe: Recipe, digests: Digests, threads: i
 
             yield from ordered_map(row, paths, threads)
 
-    dataset = _listed(built)
-    return Source(dataset and _workspace(built) / dataset.path, shape_keys, coarse, make, rejected)
-
-
-def _has_features(built: BuiltSet, recipe: Recipe, digests: Digests) -> bool:
-    """Whether the stored features are what this recipe would make of the present views."""
-    receipt, model = built.receipt("embed", BACKBONE), recipe.settings.foundation.model
-    return (
-        receipt is not None
-        and receipt["code_version"] == stages.STAGES["embed"].version
-        and settings_of(built)["foundation"] == asdict(recipe.settings.foundation)
-        and receipt["sources"].get("model") == digests.of(model)
-        and list(receipt["inputs"].values()) == [digests.of(built.file(layout.SHAPE_KEYS))]
-        and list(receipt["outputs"].values()) == [digests.of(built.file(layout.VECTORS, BACKBONE))]
-    )
-
-
-def _workspace(built: BuiltSet) -> Path:
-    return built.folder.parent.parent
-
-
-def _listed(built: BuiltSet) -> Any:
-    """The set's entry in params.yaml, unless it has been taken out of its workspace."""
-    params = _workspace(built) / PARAMS
-    return resolve(read_params(params)).get(built.folder.name) if params.is_file() else None
+    raw = built.params()[1].get("path")
+    return Source(built.workspace / raw if raw else None, shape_keys, coarse, make, rejected)

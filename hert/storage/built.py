@@ -23,6 +23,23 @@ class BuiltSet:
         """True once a build has begun here, whether or not it got as far as the views."""
         return self.file(layout.CATALOG).is_file() or self.file(layout.SHAPE_KEYS).is_file()
 
+    @property
+    def workspace(self) -> Path:
+        return self.folder.parent.parent
+
+    def params(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """params.yaml, and this set's own entry in it. Both are empty once the set has left its workspace."""
+        from ruamel.yaml import YAML, YAMLError
+
+        file = self.workspace / "params.yaml"
+        try:
+            common = YAML(typ="safe").load(file)
+            return common, dict(common["datasets"][self.folder.name])
+        except (FileNotFoundError, KeyError):
+            return {}, {}
+        except (YAMLError, TypeError, ValueError) as error:
+            raise HertError(f"{file} cannot be read: {error}") from error
+
     def receipt(self, stage: str, name: str = "") -> dict[str, Any] | None:
         """What a job's outputs were made from, which params.yaml may no longer say."""
         found = self.folder.glob(f"*/{layout.receipt_name(stage, name)}")
