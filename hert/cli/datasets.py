@@ -33,6 +33,8 @@ def catalog(name: str, path: Path, out: Path, changes: tuple[str, ...], cores: i
     roles = Counter(entry.split for entry in built.entries)
     click.echo(f"{out}: " + ", ".join(f"{roles[split]} {split}" for split in SPLITS))
     click.echo(f"Coarse classes: {built.labelling}")
+    for note in built.notes:
+        click.echo(note)
     for cause, count in Counter(built.dropped.values()).most_common(10):
         click.echo(f"Left out {count}: {cause}")
     for mesh, cause in built.unreadable.items():

@@ -3,14 +3,12 @@
 from pathlib import Path
 
 from hert.datasets import sources
-from hert.datasets.authors import ABO_CLASSES, ESB_SPLIT, locate, stem
-from hert.datasets.classes import preset_classes
+from hert.datasets.authors import ABO_CLASSES, locate, stem
 from hert.datasets.demo.generate import generate_demo
 from hert.datasets.download import Downloader
-from hert.datasets.folders import class_folders
 from hert.datasets.labels import LABELS_FILE, top_file
 from hert.datasets.os_core import find_core, read_pairs
-from hert.datasets.presets import Paper, class_of
+from hert.datasets.presets import Paper
 from hert.datasets.settings import CatalogSettings
 from hert.datasets.unpack import unpack
 from hert.errors import HertError
@@ -36,9 +34,6 @@ def fetch(preset: str, root: Path, settings: CatalogSettings) -> None:
             _fetch_abo(Paper(preset, settings), root, downloader)
         if not find_meshes(root):
             raise HertError(f"{root} holds no mesh. {sources.how_to_get(preset, root)}")
-        wants_split = preset == "so-esb" and settings.fetch_authors_split
-        if wants_split and not locate(root, list(walk_files(root)), ESB_SPLIT):
-            downloader.download(sources.ESB_SPLIT_FILE, root / ESB_SPLIT)
 
 
 def _fetch_abo(paper: Paper, root: Path, downloader: Downloader) -> None:
@@ -46,8 +41,7 @@ def _fetch_abo(paper: Paper, root: Path, downloader: Downloader) -> None:
     files, meshes = list(walk_files(root)), find_meshes(root)
     class_list = locate(root, files, ABO_CLASSES)
     if not class_list:
-        classes = preset_classes(paper.name)
-        if any(class_of(class_folders(path), classes) for path in meshes):
+        if any(map(paper.class_of, meshes)):
             return
         downloader.download(sources.ABO_CLASS_LIST, class_list := root / ABO_CLASSES)
         files.append(ABO_CLASSES)

@@ -24,9 +24,10 @@ class CatalogSettings:
     closed_set: bool = False  # accept a features file whose query classes are also training classes
 
     # The paper's four sets.
-    counts: Literal["so", "os"] = "so"
-    partial: bool = False  # use whatever part of the set is there, download nothing, and say so
-    fetch_authors_split: bool = False  # so-esb: download the authors' split file if it is absent
+    # "so": the paper's counts. "os": the authors' whole open-set split. "auto": "os" for ESB, else "so".
+    counts: Literal["auto", "so", "os"] = "auto"
+    partial: bool = False  # download nothing, and use whatever part of the set is there
+    fetch_authors_split: bool = False  # has no effect, but every params.yaml of the first release sets it
     mirror: str = ""  # an address that stands in for every download site
 
     # The demo set.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from hert.datasets.authors import ABO_CLASSES, ESB_SPLIT
+from hert.datasets.authors import ABO_CLASSES
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,6 @@ class Remote:
 
 GITHUB = "https://raw.githubusercontent.com"
 MODELNET40 = Remote("https://modelnet.cs.princeton.edu", "ModelNet40.zip")
-ESB_SPLIT_FILE = Remote(
-    f"{GITHUB}/iMoonLab/HGM2R/94d88e5/feature_extraction/splits",
-    ESB_SPLIT,
-    "8294e99a287936c9fd3d6142049285fd1228af7876cf477a7a1b70a034336a24",
-)
 ABO_CLASS_LIST = Remote(
     f"{GITHUB}/jazcollins/amazon-berkeley-objects/2b4f2b3/metadata",
     ABO_CLASSES,

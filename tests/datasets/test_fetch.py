@@ -148,13 +148,11 @@ def test_of_abo_only_the_drawn_models_are_fetched(site, tmp_path, monkeypatch, b
     assert build(tmp_path / "fetched", "so-abo").entries == drawn
 
 
-def test_the_authors_files_pass_their_checksums(site, tmp_path, shared_data):
-    files = [shared_data / "abo_classes_3d.txt", shared_data / "esb" / "esb__level_all__t2r8.json"]
-    site.files = {file.name: file.read_bytes() for file in files}
+def test_abos_class_list_passes_its_checksum(site, tmp_path, shared_data):
+    site.files = {"abo_classes_3d.txt": (shared_data / "abo_classes_3d.txt").read_bytes()}
     with pytest.raises(HertError, match=r"3dmodels/original/./\w+\.glb could not be downloaded"):
-        site.fetch("so-abo", tmp_path / "abo")
-    site.fetch("so-esb", touch(tmp_path / "esb", ["a/b/c.stl"]), fetch_authors_split=True)
-    assert {file.name: file.read_bytes() for file in tmp_path.glob("*/*.*")} == site.files
+        site.fetch("so-abo", tmp_path)
+    assert {file.name: file.read_bytes() for file in tmp_path.glob("*.*")} == site.files
 
 
 def test_a_users_archive_is_unpacked_and_kept(site, tmp_path):

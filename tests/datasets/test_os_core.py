@@ -29,7 +29,7 @@ def test_a_core_download_under_its_preset(core, build, counts):
     assert counts(catalog.entries) == (6, 3, 9)
     assert all(e.path.startswith(f"OS-NTU-core/{e.split}/") for e in catalog.entries)
     assert {e.coarse for e in catalog.entries if e.fine == "wheel"} == {"solid_of_revolution"}
-    with pytest.raises(HertError, match="has classes that SO-MN40 has not"):
+    with pytest.raises(HertError, match="has classes that so-mn40 has not"):
         build(core, "so-mn40", partial=True)
 
 

@@ -1,14 +1,15 @@
-import json
 import shutil
 from collections import Counter
 
 import pytest
 
-from hert.datasets.classes import preset_classes
+from hert.datasets.authors import esb_split
+from hert.datasets.classes import TABLES, preset_classes
 from hert.datasets.os_core import object_name
 from hert.datasets.table import PRESETS
 from hert.errors import HertError
 from hert.storage.entries import read_entries
+from hert.storage.sheets import read_sheet
 from tests.datasets.trees import PRESET_TREES, touch
 
 MODELNET_SIZES = {
@@ -48,22 +49,40 @@ def test_tables_have_table_5s_classes(preset, seen, unseen):
     assert so == (os.train, os.query * 4 // 5, os.target * 4 // 5)
 
 
-def test_esb(shared_data, tmp_path, catalog, counts):
-    split_file = shared_data / "esb" / "esb__level_all__t2r8.json"
-    split = json.loads(split_file.read_text())
-    parts = {"train": split["train"]["sample"], **{s: split["retrieval"][s] for s in ("query", "target")}}
-    roles = {p["path"].replace(")_(", "/"): role for role, members in parts.items() for p in members}
-    roles = {f"ESB/{path}.{'STL' if len(path) % 2 else 'stl'}": role for path, role in roles.items()}
-    others = ["ESB/Solid Of Revolution/Nuts/extra.stl", "ESB/Flat-Thin Wallcomponents/Doors/door.stl"]
-    root = touch(tmp_path / "raw", [*roles, *others])
-    assert counts(catalog("so-esb", root)) == (98, 96, 361)
+def esb_roles():
+    """Path without its ending -> role, by the shipped table."""
+    rows = read_sheet(TABLES / "so-esb-split.csv")
+    return {f"{row['fine']}/{name}": row["split"] for row in rows for name in row["names"].split()}
 
-    shutil.copy(split_file, root)
-    entries = catalog("so-esb", root)
+
+def test_the_shipped_esb_split_is_the_authors(shared_data):
+    assert esb_split(None) == esb_split(shared_data / "esb" / "esb__level_all__t2r8.json")
+
+
+def test_esb_has_the_authors_whole_split_unless_the_papers_counts_are_asked_for(tmp_path, catalog, counts):
+    roles = {f"ESB/{path}.{'STL' if len(path) % 2 else 'stl'}": role for path, role in esb_roles().items()}
+    namesake = f"ESB/Flat-Thin Wallcomponents/Doors/{min(roles).rpartition('/')[2]}"
+    root = touch(tmp_path / "raw", [*roles, "ESB/Solid Of Revolution/Nuts/extra.stl", namesake])
+    whole = catalog("so-esb", root)
+    assert counts(whole) == (98, 120, 452)
+    assert {e.path: e.split for e in whole} == roles
+    entries = catalog("so-esb", root, "--set", "counts=so", "--set", "partial=false")
     assert counts(entries) == (98, 96, 361)
     assert len({e.fine for e in entries}) == 41
     assert all(roles[e.path] == e.split and e.coarse == e.path.split("/")[1] for e in entries)
-    assert {e.path: e.split for e in catalog("so-esb", root, "--set", "counts=os")} == roles
+
+
+def test_a_part_of_esb_needs_no_folders_and_says_what_is_missing(tmp_path, build, hert):
+    roles = {path: role for path, role in esb_roles().items() if "Motor Bodies" not in path}
+    root = touch(tmp_path / "raw", [f"{path.rpartition('/')[2].upper()}.stl" for path in roles])
+    catalog = build(root, "so-esb")
+    assert {f"{e.fine}/{e.path[:-4]}".lower(): e.split for e in catalog.entries} == {
+        path.lower(): role for path, role in roles.items()
+    }
+    (note,) = catalog.notes
+    assert "663 of 670 objects: 91 of 98 for training, 120 of 120 queries and 452 of 452 targets" in note
+    assert note.endswith("1 of 41: Rectangular-Cubic Prism/Motor Bodies.")
+    assert note in hert("catalog", "so-esb", root, "--out", tmp_path / "catalog.csv").output
 
 
 def test_abo(shared_data, tmp_path, catalog, counts):
@@ -114,9 +133,10 @@ def test_ntu(tmp_path, catalog, counts, joint):
 @pytest.mark.parametrize("preset", PRESET_TREES)
 def test_a_small_tree_is_never_called_the_papers_set(tmp_path, build, counts, preset):
     settings = PRESET_TREES[preset](tmp_path)
-    with pytest.raises(HertError, match=r"gives 6/9/3 .* set partial: true"):
-        build(tmp_path, preset)
-    catalog = build(tmp_path, preset, **settings)
+    catalog = build(tmp_path, preset)
+    assert catalog == build(tmp_path, preset, **settings)
+    assert f"only a part of {preset.upper()}" in catalog.notes[0]
+    assert ("hert drew its own" in catalog.notes[-1]) == (preset == "so-esb")
     assert counts(catalog.entries) == (6, 6, 6)
     assert f"NOT the paper's {preset.upper()}" in catalog.labelling
     assert ("model-labelled" in catalog.labelling) == (preset != "so-esb")

@@ -28,4 +28,4 @@ def label(step: Step) -> str:
     write_entries(step.file(layout.CATALOG), catalog.entries)
     write_json(step.file(layout.LABELLING), {k: v for k, v in vars(catalog).items() if k != "entries"})
     write_json(step.file(layout.MESH_HASHES), dict(sorted(hashes.items())))
-    return f"{len(catalog.entries)} objects"
+    return "\n".join([f"{len(catalog.entries)} objects", *catalog.notes])
