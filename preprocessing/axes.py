@@ -2,18 +2,12 @@
 
 import numpy as np
 
-from hert.preprocessing.surface import Surface
+from hert.preprocessing.surface import Surface, draw
 
 MOST_FACES = 20_000  # the normals of a larger mesh are sampled
 SEEDS = 256  # normals that are tried as the direction of a flat side
 FLAT_SIDES = 3
 PARALLEL = np.cos(np.radians(2))
-
-
-def draw(shares: np.ndarray, count: int) -> np.ndarray:
-    """Indices at even steps along the running total, so that each comes in proportion to its share."""
-    total = np.cumsum(shares)
-    return np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])
 
 
 def natural_axes(surface: Surface) -> np.ndarray:

@@ -10,7 +10,8 @@ CANDIDATES = 3 * POINTS
 
 
 def to_open3d(mesh: Mesh) -> o3d.geometry.TriangleMesh:
-    o3d.utility.set_max_threads(1)  # its own pool does not heed OMP_NUM_THREADS
+    if hasattr(o3d.utility, "set_max_threads"):  # from Open3D 0.20 on, its pool ignores OMP_NUM_THREADS
+        o3d.utility.set_max_threads(1)
     # Open3D copies in one step only from writable arrays of exactly these types.
     vertices = np.array(mesh.vertices, np.float64, order="C")
     faces = np.array(mesh.faces, np.int32, order="C")

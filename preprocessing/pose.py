@@ -17,6 +17,7 @@ UPRIGHT = {"z": np.eye(3), "y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])}
 @dataclass(frozen=True)
 class Posed:
     mesh: Mesh
+    surface: Surface  # of that mesh
     extents: np.ndarray  # the sides of its bounding box in the original units, longest first
     turns: np.ndarray  # N x 3 x 3: from this pose to each that may be the upright one, the likeliest first
 
@@ -26,13 +27,11 @@ def normalise(mesh: Mesh, up: Up) -> Mesh:
 
 
 def pose(mesh: Mesh, up: Up) -> Posed:
-    if up == "unknown":
-        surface = Surface.of(mesh)
-        rotations = stances(surface, natural_axes(surface))
-    else:
-        rotations = UPRIGHT[up][None]
+    surface = Surface.of(mesh)
+    rotations = stances(surface, natural_axes(surface)) if up == "unknown" else UPRIGHT[up][None]
     coordinates = rotations[0] @ mesh.vertices.T
     low, high = coordinates.min(1), coordinates.max(1)
     sides = high - low
     vertices = np.ascontiguousarray((coordinates.T - (low + high) / 2) / sides.max())
-    return Posed(Mesh(vertices, mesh.faces), np.sort(sides)[::-1], rotations @ rotations[0].T)
+    surface = surface.moved(rotations[0], 1 / sides.max())
+    return Posed(Mesh(vertices, mesh.faces), surface, np.sort(sides)[::-1], rotations @ rotations[0].T)

@@ -5,28 +5,28 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.surface import Surface
-from hert.preprocessing.vectors import Vector, cross, dot, edge
+from hert.preprocessing.vectors import Vector, dot, edge
 
 SHELLS, SHELL_STEP = 14, 0.2
-STEPS = 256  # of the angular grid, in a full turn
+STEPS = 256  # cells of the angular grid in a full turn
 SPACING = 0.035  # between quadrature points
-MOST_POINTS = 200_000  # past which a crumpled surface gets a wider spacing
-MOST_NODES = 128  # of one Gauss rule
-SPECK = 0.3 * SPACING  # a face with no longer side needs only one point
-SLOTS = 65_521  # of a hash table; a prime
+MOST_POINTS = 200_000  # a surface that would need more points gets a wider spacing
+MOST_NODES = 128  # the most points along one side of a face
+SPECK = 0.3 * SPACING  # a face whose sides are all shorter than this needs only one point
+SLOTS = 65_521  # the size of a hash table, and so a prime
 
 
-def spread(mesh: Mesh) -> tuple[np.ndarray, float]:
+def spread(surface: Surface) -> tuple[np.ndarray, float]:
     """The area by longitude, latitude and shell, and its total, about the centre and for a radius of 1."""
-    surface = Surface.of(mesh)
-    radius, faces = np.sqrt(np.trace(surface.covariance)), surface.faces
-    vertices, area, specks = surface.vertices / radius, surface.areas.sum() / radius**2, np.empty((0, 4))
+    radius, faces, specks = np.sqrt(np.trace(surface.covariance)), surface.faces, np.empty((0, 4))
+    vertices, areas = surface.vertices / radius, surface.areas / radius**2
+    area = areas.sum()
     if len(faces) > MOST_POINTS:
-        specks, faces = _gather_specks(vertices, faces)
+        specks, large = _gather_specks(vertices, faces, areas)
+        faces, areas = faces[large], areas[large]
     spacing = max(SPACING, (area / MOST_POINTS) ** 0.5)
-    return _spread(vertices, faces, specks, spacing, *_gauss_rules()), area
+    return _spread(vertices, faces, areas, specks, spacing, *_gauss_rules()), area
 
 
 @cache
@@ -41,24 +41,23 @@ def _gauss_rules() -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True, fastmath=True)
-def _gather_specks(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One point (x, y, z, area) for the tiny faces in each cube of their size, and the other faces.
+def _gather_specks(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> tuple[np.ndarray, ...]:
+    """One point (x, y, z, area) for the tiny faces in each cube of their size, and which faces are larger.
 
-    A cube that loses its slot to another starts a second point, which costs time but no accuracy.
+    Cubes are kept in a hash table. One that loses its slot starts a second point, which costs time but no accuracy.
     """
-    specks, others = np.empty((len(faces), 4)), np.empty_like(faces)
+    specks, large = np.empty((len(faces), 4)), np.zeros(len(faces), np.bool_)
     cubes, rows = np.zeros(SLOTS, np.int64), np.empty(SLOTS, np.int64)
-    speck_count = other_count = 0
+    speck_count = 0
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         ab, bc, ca = edge(vertices, a, b), edge(vertices, b, c), edge(vertices, c, a)
         if max(dot(ab, ab), dot(bc, bc), dot(ca, ca)) > SPECK**2:
-            others[other_count] = a, b, c
-            other_count += 1
+            large[face] = True
             continue
         x, y, z = _centre(vertices, a, b, c)
         cube = int(x / SPECK + 2**19) << 40 | int(y / SPECK + 2**19) << 20 | int(z / SPECK + 2**19)
-        slot, area = cube % SLOTS, _area(vertices, a, b, c) + 1e-300
+        slot, area = cube % SLOTS, areas[face] + 1e-300
         if cubes[slot] != cube:
             cubes[slot], rows[slot] = cube, speck_count
             specks[speck_count] = 0
@@ -67,13 +66,14 @@ def _gather_specks(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray,
             specks[rows[slot], column] += area * value
     specks = specks[:speck_count]
     specks[:, :3] /= specks[:, 3:]
-    return specks, others[:other_count]
+    return specks, large
 
 
 @njit(cache=True, fastmath=True)
 def _spread(
     vertices: np.ndarray,
     faces: np.ndarray,
+    areas: np.ndarray,
     specks: np.ndarray,
     spacing: float,
     nodes: np.ndarray,
@@ -90,11 +90,10 @@ def _spread(
             a, b, c = c, a, b
         elif ca < bc:
             a, b, c = b, c, a
-        area = _area(vertices, a, b, c)
         rows = min(int(max(ab, bc, ca) / spacing + 1.7), MOST_NODES)
         for row in range(rows):
             t = nodes[rows, row] if rows > 1 else 2 / 3
-            row_area = 2 * nodes[rows, row] * weights[rows, row] * area
+            row_area = 2 * nodes[rows, row] * weights[rows, row] * areas[face]
             columns = min(int(t * min(ab, bc, ca) / spacing + 1.9), rows)
             for column in range(columns):
                 u = t * nodes[columns, column]
@@ -140,9 +139,3 @@ def _centre(vertices: np.ndarray, a: int, b: int, c: int) -> Vector:
 def _length(vertices: np.ndarray, a: int, b: int) -> float:
     side = edge(vertices, a, b)
     return np.sqrt(dot(side, side))
-
-
-@njit(inline="always")
-def _area(vertices: np.ndarray, a: int, b: int, c: int) -> float:
-    normal = cross(edge(vertices, a, b), edge(vertices, a, c))
-    return np.sqrt(dot(normal, normal)) / 2

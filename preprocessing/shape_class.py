@@ -10,6 +10,7 @@ import numpy as np
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.reading import read_mesh
 from hert.preprocessing.shape_measures import box_frames, fullness, roundness, squareness
+from hert.preprocessing.surface import Surface
 
 REVOLUTION = "solid_of_revolution"
 PRISM = "rectangular_prism"
@@ -38,7 +39,12 @@ def classify_file(path: Path) -> ShapeClass:
 
 
 def classify(mesh: Mesh) -> ShapeClass:
-    return _call(_measure(lambda linear: _sample(mesh.vertices @ linear.T, mesh.faces)))
+    fractions = np.random.default_rng(0).random((2, SAMPLES))
+
+    def sample(linear: np.ndarray) -> np.ndarray:
+        return Surface.of(Mesh(mesh.vertices @ linear.T, mesh.faces)).sample(fractions)[0]
+
+    return _call(_measure(sample))
 
 
 def _measure(sample: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
@@ -71,13 +77,3 @@ def _name(roundness: float, squareness: float, thickness: float, filling: float,
     if squareness >= 0.5 and filling >= 0.35 and covering >= 0.7:
         return PRISM
     return MISCELLANEOUS
-
-
-def _sample(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """Uniform by area. The same spots of the surface are drawn in any pose."""
-    rng = np.random.default_rng(0)
-    a, b, c = vertices[triangles.T]
-    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1).cumsum()
-    faces = np.searchsorted(areas, (np.arange(SAMPLES) + 0.5) / SAMPLES * areas[-1])
-    along, across = rng.random((2, SAMPLES, 1))
-    return a[faces] + np.sqrt(along) * ((b - a)[faces] + across * (c - b)[faces])

@@ -13,16 +13,17 @@ import numpy as np
 
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.quadrature import SHELL_STEP, SHELLS, SPACING, STEPS, spread
+from hert.preprocessing.surface import Surface
 
-LENGTH = 128  # of the part that holds the norms
-HANDEDNESS = 4  # the weight of the other part
+LENGTH = 128  # how many of the signature's numbers describe the norms
+HANDEDNESS = 4  # the weight of the remaining numbers, which tell a shape from its mirror image
 DEGREES = 65  # degree l sees a feature that repeats l times around the part, such as a gear's teeth
 _SHELL_TRIPLES = np.array(list(combinations(range(3, 10), 3)))
 
 
-def signature(mesh: Mesh) -> np.ndarray:
+def signature(shape: Mesh | Surface) -> np.ndarray:
     """A float32 vector. The Euclidean distance between two says how far the shapes are from being copies."""
-    grid, area = spread(mesh)
+    grid, area = spread(Surface.of(shape) if isinstance(shape, Mesh) else shape)
     coefficients = _expand(grid) / np.float32(area)
     norms = np.sqrt(np.square(coefficients).sum(axis=(0, 1)))
     return np.concatenate([_projection() @ norms.ravel(), HANDEDNESS * _handedness(coefficients)])

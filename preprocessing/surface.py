@@ -1,4 +1,4 @@
-"""Integrals over a mesh's surface, which do not depend on how it is cut into triangles."""
+"""A mesh's surface: its areas, its moments and points on it, whichever way it is cut into triangles."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,14 +19,31 @@ class Surface:
 
     @classmethod
     def of(cls, mesh: Mesh) -> "Surface":
-        vertices = np.ascontiguousarray(mesh.vertices - mesh.vertices[0], np.float64)  # it may lie far away
+        # Moved to the origin first: the moments of a mesh that lies far away would lose their digits.
+        vertices = np.ascontiguousarray(mesh.vertices - mesh.vertices[0], np.float64)
         faces = np.ascontiguousarray(mesh.faces, np.int32)
         areas, centre, squares = _moments(vertices, faces)
         return cls(vertices - centre, faces, areas, squares - np.outer(centre, centre))
 
+    def moved(self, rotation: np.ndarray, scale: float) -> "Surface":
+        """The surface of the rotated and scaled mesh, without a second pass over its faces."""
+        linear = scale * rotation
+        covariance = linear @ self.covariance @ linear.T
+        return Surface(self.vertices @ linear.T, self.faces, scale**2 * self.areas, covariance)
+
     @cached_property
     def shares(self) -> np.ndarray:
         return self.areas / self.areas.sum()
+
+    def sample(self, fractions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """N x 3 points, uniform by area, and the face of each. The same spots are drawn in any pose.
+
+        `fractions` is 2 x N numbers between 0 and 1, which place each point within its face.
+        """
+        faces = draw(self.shares, fractions.shape[1])
+        along, across = np.sqrt(fractions[0]), fractions[1]
+        weights = np.stack([1 - along, along * (1 - across), along * across])
+        return np.einsum("cn,cnk->nk", weights, self.corners(faces)), faces
 
     def corners(self, chosen: np.ndarray) -> np.ndarray:
         """3 x N x 3, of the chosen faces."""
@@ -36,6 +53,12 @@ class Surface:
         """N x 3 unit vectors, of either sign."""
         a, b, c = self.corners(chosen)
         return np.cross(b - a, c - a) / np.maximum(2 * self.areas[chosen], np.finfo(float).tiny)[:, None]
+
+
+def draw(shares: np.ndarray, count: int) -> np.ndarray:
+    """Indices at even steps along the running total, so that each comes in proportion to its share."""
+    total = np.cumsum(shares)
+    return np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])
 
 
 @njit(cache=True)

@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from hert.preprocessing.axes import draw
 from hert.preprocessing.surface import Surface
 
 SAMPLES = 16_384
-THINNEST = 0.02  # of the longest side
-FOOT, LOW = 0.02, 0.1  # of the height
+R2_STEPS = (0.7548776662, 0.5698402910)  # the R2 sequence, which fills a square more evenly than chance
+THINNEST = 0.02  # a side counts as at least this share of the longest one
+FOOT, LOW = 0.02, 0.1  # the shares of the height below which a point is on, or near, the ground
 WAVES = np.pi * np.arange(1, 4)
 
-# Of the cues, in their order below. A logistic fit to the up axes of the Princeton Shape Benchmark.
+# One weight for each of the `cues`, from a logistic fit to the up axes of the Princeton Shape Benchmark.
 WEIGHTS = np.array([3.9, -2.5, 1.4, -10.6, 0.9])
 
 
 def stances(surface: Surface, axes: np.ndarray) -> np.ndarray:
     """Six rotations onto `axes`, the likeliest first. Z points up, and X along the longer other axis."""
-    points, normals = (values @ axes.T for values in scatter(surface))
+    points, faces = surface.sample(np.outer(R2_STEPS, np.arange(SAMPLES)) % 1)
+    points, normals = points @ axes.T, surface.normals(faces) @ axes.T
     variances = np.diag(axes @ surface.covariance @ axes.T)
     forwards = np.copysign(1, (points * points * points).mean(0))[:, None] * axes
     rotations = []
@@ -26,15 +27,6 @@ def stances(surface: Surface, axes: np.ndarray) -> np.ndarray:
         forward = forwards[np.where(np.arange(3) == axis, -np.inf, variances).argmax()]
         rotations.append((forward, np.cross(up, forward), up))
     return np.array(rotations)
-
-
-def scatter(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
-    """Points and their normals. Within a face they follow the R2 sequence, which is more even than chance."""
-    faces = draw(surface.shares, SAMPLES)
-    squared, across = np.outer((0.7548776662, 0.5698402910), np.arange(SAMPLES)) % 1
-    along = np.sqrt(squared)
-    weights = np.stack([1 - along, along * (1 - across), along * across])
-    return np.einsum("cn,cnk->nk", weights, surface.corners(faces)), surface.normals(faces)
 
 
 def cues(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
@@ -50,11 +42,11 @@ def cues(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
             height = level - level.min()
             rows.append(
                 (
-                    np.sqrt(np.ptp(plan[:, height < FOOT], axis=1).prod()),  # things stand on a wide base,
-                    np.sqrt(np.mean(height < LOW)),  # which is often only feet;
-                    facing[axis].mean(),  # they have level surfaces
-                    np.mean(walls * level),  # that walls hold up,
-                    lopsided[axis],  # and they mirror left and right, not top and bottom
+                    np.sqrt(np.ptp(plan[:, height < FOOT], axis=1).prod()),  # area of the base
+                    np.sqrt(np.mean(height < LOW)),  # surface near the ground: little, for a thing on feet
+                    facing[axis].mean(),  # level surfaces
+                    np.mean(walls * level),  # height of the walls, which are mostly low
+                    lopsided[axis],  # top and bottom seldom mirror each other
                 )
             )
     return np.array(rows)
