@@ -20,7 +20,7 @@ from transformers import ResNetConfig, ResNetModel
 
 from benchmarks.measure import Row, seconds
 from hert.backbones.embedding import embed, load_backbone
-from hert.backbones.resnet import IMAGENET_DEVIATION, IMAGENET_MEAN
+from hert.backbones.mvcnn import IMAGENET_DEVIATION, IMAGENET_MEAN
 from hert.backbones.settings import BackboneSettings, MVCNNSettings, PointNetSettings, ShapeNetsSettings
 from hert.backbones.training import train
 from hert.compute import Compute

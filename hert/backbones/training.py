@@ -7,18 +7,21 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
 
+from hert.backbones.network import features_of
 from hert.backbones.settings import BackboneSettings, TrainingSettings
 from hert.backbones.table import build, describe, training_settings
-from hert.compute import Compute
+from hert.compute import Compute, one_thread
 from hert.errors import HertError
 from hert.storage.weights import write_weights
 from hert.training.checkpoints import resumable
 from hert.training.optimisers import Sgd, batch_count, shuffled_batches
 
-DIVERGED = 100  # times the loss of guessing
+DIVERGED = 100  # training stops if its loss reaches this many times that of guessing
 
 
+@one_thread()
 def train(
     name: str,
     settings: BackboneSettings,
@@ -35,21 +38,25 @@ def train(
     if len(classes) < 2:
         raise HertError(f"{name} needs training objects of at least two classes, and has {len(classes)}")
     section = training_settings(name, settings)
-    device = compute.device
-    with (
-        torch.random.fork_rng([device] if device.type == "cuda" else []),
-        torch.backends.cudnn.flags(enabled=True, deterministic=True),
-    ):
-        torch.manual_seed(settings.seed)
-        backbone = build(name, settings)
-        network = nn.ModuleDict({"backbone": backbone, "head": backbone.head(len(classes))}).to(device)
-        trainer = Trainer(name, section, settings.seed, network, inputs, targets, device)
-        for step in resumable(
-            section.epochs * trainer.batches, trainer.state(), checkpoint, f"training {name}"
+
+    def train_on(compute: Compute) -> None:
+        device = compute.device
+        with (
+            torch.random.fork_rng([device] if device.type == "cuda" else []),
+            torch.backends.cudnn.flags(enabled=True, deterministic=True),
         ):
-            trainer.step(step)
-        trainer.settle_batch_norm()
-    write_weights(out, backbone.state_dict())
+            torch.manual_seed(settings.seed)
+            backbone = build(name, settings)
+            network = nn.ModuleDict({"backbone": backbone, "head": backbone.head(len(classes))}).to(device)
+            trainer = Trainer(name, section, settings.seed, network, inputs, targets, device)
+            steps = section.epochs * trainer.batches
+            for step in resumable(steps, trainer.state(), checkpoint, f"training {name}"):
+                trainer.step(step)
+            trainer.settle_batch_norm()
+        # Copies, since layers may share weights and safetensors refuses tensors that share memory.
+        write_weights(out, {key: values.clone() for key, values in backbone.state_dict().items()})
+
+    compute.or_cpu(train_on)
 
 
 def _reseed(*keys: int) -> None:
@@ -75,7 +82,7 @@ class Trainer:
             self.inputs = self.inputs.to(device)
         self.batches = batch_count(len(inputs), settings.batch)
         self.loss_limit = DIVERGED * math.log(targets.max() + 1)
-        self.loss = torch.zeros((), device=device)  # the highest so far
+        self.loss = torch.zeros((), device=device)  # the highest loss of any step so far
         self._shuffle(0)
         trained = (parameter for parameter in network.parameters() if parameter.requires_grad)
         self.optimiser = Sgd(trained, settings.learning_rate, momentum=0.9, decay=settings.weight_decay)
@@ -89,7 +96,9 @@ class Trainer:
         _reseed(self.seed, 1, step)
         decay = (1 + math.cos(math.pi * epoch / self.settings.epochs)) / 2
         self.optimiser.rate = self.settings.learning_rate * decay
-        features = self.network["backbone"](self.inputs[rows].to(self.device), self.settings.augment)
+        features = features_of(
+            self.network["backbone"], self.inputs[rows].to(self.device), self.settings.augment
+        )
         loss = F.cross_entropy(self.network["head"](features), self.targets[rows])
         loss.backward()
         self.optimiser.step()
@@ -99,8 +108,15 @@ class Trainer:
         """Replace the running statistics, which lag behind a short training, by the final weights' own."""
         self._shuffle(self.settings.epochs - 1)  # a run may resume with no step left
         self._check_loss()
-        batches = (self.inputs[rows] for rows in self.order)
-        torch.optim.swa_utils.update_bn(batches, self.network["backbone"], self.device)
+        # torch's `update_bn` would also wipe the statistics of norms that the backbone keeps in eval mode.
+        backbone = self.network["backbone"]
+        norms = [m for m in backbone.modules() if isinstance(m, _BatchNorm) and m.training]
+        for norm in norms:
+            norm.reset_running_stats()
+            norm.momentum = None  # a plain mean over the batches
+        with torch.no_grad():
+            for rows in self.order if norms else ():
+                backbone(self.inputs[rows].to(self.device))
 
     def state(self) -> list[Tensor]:
         return [*self.network.state_dict().values(), *self.optimiser.momenta, self.loss]

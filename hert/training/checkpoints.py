@@ -14,8 +14,8 @@ from hert.storage.weights import read_weights, write_weights
 def resumable(rounds: int, state: Sequence[Tensor], checkpoint: Path | None, label: str) -> Iterator[int]:
     """The epochs or steps still to run. `state` is every tensor that they change, and is restored in place.
 
-    `checkpoint` must be of these settings and inputs alone. A loop that saved once also saves its end, since
-    the rest of its job may yet be interrupted.
+    The caller must choose a `checkpoint` path that no run with other settings or inputs uses. A loop that was
+    long enough to save once also saves at its end, since the rest of its job may yet be interrupted.
     """
     done = 0
     if checkpoint and checkpoint.exists():
@@ -29,7 +29,8 @@ def resumable(rounds: int, state: Sequence[Tensor], checkpoint: Path | None, lab
         yield number
         due = time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES
         if checkpoint and (due or (number + 1 == rounds and checkpoint.exists())):
-            tensors = {str(place): tensor for place, tensor in enumerate(state)}
+            # Copies, since safetensors refuses tensors that share memory, as tied weights do.
+            tensors = {str(place): tensor.clone() for place, tensor in enumerate(state)}
             write_weights(
                 checkpoint, tensors | {"random": torch.get_rng_state(), "done": torch.tensor(number + 1)}
             )

@@ -1,11 +1,12 @@
-"""SGD and Adam, on torch's fused kernels.
+"""torch's fused SGD and Adam, called through its functional API.
 
-They go through its functional API: its optimiser classes import the compiler, which takes longer than
-a small fit.
+The classes of `torch.optim` import torch's compiler, which adds over a second to every `hert fit`. They also
+make their state at the first step, while a checkpoint is restored into tensors that exist before it.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,76 +15,56 @@ from torch.optim.sgd import sgd
 
 
 class Optimiser(ABC):
-    def __init__(self, parameters: Iterable[Tensor], rate: float) -> None:
-        self.parameters, self.rate = list(parameters), rate
+    def __init__(self, parameters: Iterable[Tensor], rate: float, momentum: float, decay: float) -> None:
+        self.parameters, self.momentum, self.decay = list(parameters), momentum, decay
+        self.rate: Any = rate  # may be set to a tensor on the GPU, which a CUDA graph reads at each replay
         self.momenta = [torch.zeros_like(parameter) for parameter in self.parameters]
 
     def state(self) -> list[Tensor]:
-        """All that a step changes."""
+        """Every tensor that a step changes."""
         return [*self.parameters, *self.momenta]
 
-    def take_gradients(self) -> list[Tensor]:
-        gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters]
+    @torch.no_grad()
+    def step(self, gradients: Sequence[Tensor] | None = None) -> None:
+        """Follow the given gradients, or else those that `backward` has left, which are then cleared."""
+        if gradients is None:
+            gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters]
+        # The fused kernels walk through memory, so each gradient must be laid out as its parameter is.
+        gradients = [
+            gradient if gradient.stride() == p.stride() else torch.empty_like(p).copy_(gradient)
+            for p, gradient in zip(self.parameters, gradients, strict=True)
+        ]
+        self._update(gradients, lr=self.rate, weight_decay=self.decay, fused=True, maximize=False)
         for parameter in self.parameters:
             parameter.grad = None
-        return gradients
 
     @abstractmethod
-    def step(self) -> None:
-        """Use up the gradients that `backward` has left."""
+    def _update(self, gradients: list[Tensor], **options: Any) -> None: ...
 
 
 class Sgd(Optimiser):
     def __init__(
         self, parameters: Iterable[Tensor], rate: float, momentum: float = 0, decay: float = 0
     ) -> None:
-        super().__init__(parameters, rate)
-        self.momentum, self.decay = momentum, decay
+        super().__init__(parameters, rate, momentum, decay)
 
-    @torch.no_grad()
-    def step(self) -> None:
-        sgd(
-            self.parameters,
-            self.take_gradients(),
-            list(self.momenta) if self.momentum else [None] * len(self.momenta),
-            fused=True,
-            weight_decay=self.decay,
-            momentum=self.momentum,
-            lr=self.rate,
-            dampening=0,
-            nesterov=False,
-            maximize=False,
-        )
+    def _update(self, gradients: list[Tensor], **options: Any) -> None:
+        options |= {"momentum": self.momentum, "dampening": 0, "nesterov": False}
+        sgd(self.parameters, gradients, [*self.momenta], **options)
 
 
 class Adam(Optimiser):
     def __init__(self, parameters: Iterable[Tensor], rate: float, momentum: float = 0.9) -> None:
-        super().__init__(parameters, rate)
-        self.momentum = momentum
+        super().__init__(parameters, rate, momentum, decay=0)
         self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.steps = [parameter.new_zeros(()) for parameter in self.parameters]
 
     def state(self) -> list[Tensor]:
         return [*super().state(), *self.squares, *self.steps]
 
-    @torch.no_grad()
-    def step(self) -> None:
-        adam(
-            self.parameters,
-            self.take_gradients(),
-            self.momenta,
-            self.squares,
-            [],
-            self.steps,
-            fused=True,
-            amsgrad=False,
-            beta1=self.momentum,
-            beta2=0.999,
-            lr=self.rate,
-            weight_decay=0,
-            eps=1e-8,
-            maximize=False,
-        )
+    def _update(self, gradients: list[Tensor], **options: Any) -> None:
+        options |= {"beta1": self.momentum, "beta2": 0.999, "eps": 1e-8, "amsgrad": False}
+        adam(self.parameters, gradients, self.momenta, self.squares, [], self.steps, **options)
 
 
 def shuffled_batches(count: int, size: int, device: torch.device) -> tuple[Tensor, ...]:

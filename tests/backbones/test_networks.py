@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-import torch.nn.functional as F
 
+from hert.backbones.embedding import embed, load_backbone
+from hert.backbones.hub import model_file
 from hert.backbones.mvcnn import MVCNN
 from hert.backbones.pointnet import PointNet, PooledLayer
 from hert.backbones.settings import MVCNNSettings, PointNetSettings
-from hert.backbones.shapenets import BlockConvolution, WindowConvolution
-from hert.backbones.winograd import Winograd
+from hert.compute import Compute
 from hert.errors import HertError
 from hert.training.optimisers import Adam, Sgd, shuffled_batches
-from tests.backbones.tiny import DEVICES, save_resnet
+from tests.backbones.tiny import DEVICES, save_resnet, shapes, tiny_settings
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +47,9 @@ def test_frozen_mvcnn_equals_the_pretrained_resnet_in_transformers(size):
     settings, views = MVCNNSettings(size=size), random_views(2, size)
     ours = MVCNN(settings).eval()
     with torch.no_grad():
-        expected = plain_mvcnn(ResNetModel.from_pretrained(settings.model), views)
+        expected = plain_mvcnn(
+            ResNetModel.from_pretrained(model_file(settings.model, "config.json").parent), views
+        )
     torch.testing.assert_close(ours(views), expected, atol=1e-3, rtol=1e-3)
     assert expected.shape == (2, 512)
 
@@ -63,8 +65,20 @@ def test_fine_tuning_has_the_gradients_of_the_resnet_in_transformers(resnet):
     ours(views).square().mean().backward()
     plain_mvcnn(theirs.train(), views).square().mean().backward()
     first = theirs.embedder.embedder.convolution.weight
-    torch.testing.assert_close(ours.trunk[0].weight.grad, first.grad, atol=1e-4, rtol=1e-3)
+    torch.testing.assert_close(
+        ours.trunk[0].embedder.convolution.weight.grad, first.grad, atol=1e-4, rtol=1e-3
+    )
     assert sum(p.grad.numel() for p in ours.parameters()) == sum(p.numel() for p in theirs.parameters())
+
+
+@pytest.mark.parametrize("trainable", ["last_stage", "all"])
+def test_weights_trained_by_release_0_2_give_the_features_that_they_gave(trainable, tmp_path):
+    """The files in v1/ were written by that release, and are never made again."""
+    v1, compute = Path(__file__).parent / "v1", Compute.choose("cpu")
+    settings = tiny_settings(save_resnet(tmp_path, embedding_size=4, hidden_sizes=[4, 6, 8]), trainable)
+    model = load_backbone("mvcnn", settings, v1 / f"mvcnn-{trainable}.safetensors", compute)
+    expected = json.loads((v1 / "features.json").read_bytes())[trainable]
+    np.testing.assert_allclose(list(embed(model, shapes("mvcnn", 2)[0], compute)), expected, atol=1e-4)
 
 
 def test_only_the_named_stages_train(resnet):
@@ -96,7 +110,8 @@ def test_a_cached_model_needs_no_network(monkeypatch):
         (lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"), "has no model.safetensors"),
         (lambda f: (f / "model.safetensors").write_text("version https://git-lfs"), "damaged"),
         (lambda f: (f / "config.json").write_text("{"), "damaged"),
-        (lambda f: edit_config(f, layer_type="bottleneck"), "basic blocks"),
+        (lambda f: edit_config(f, model_type="vit"), "needs a ResNet"),
+        (lambda f: edit_config(f, hidden_sizes=[8, 16, 64]), "wrong value"),
         (lambda f: edit_config(f, depths=[1, 5, 1]), "lacks"),
         (lambda f: edit_config(f, depths=[1, None, 1]), "wrong value"),
         (shutil.rmtree, "is not a folder"),
@@ -112,18 +127,6 @@ def test_an_unusable_model_folder_is_refused(resnet, tmp_path, damage, message):
 def edit_config(folder, **changes):
     path = folder / "config.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-
-
-@pytest.mark.parametrize("size", [(8, 8), (7, 14), (1, 2)])
-def test_winograd_equals_the_convolution(size):
-    x, weight, bias = (torch.randn(shape).double() for shape in [(2, 5, *size), (3, 5, 3, 3), 3])
-    torch.testing.assert_close(Winograd(weight, bias)(x), F.conv2d(x, weight, bias, padding=1))
-
-
-@pytest.mark.parametrize(("kind", "kernel", "stride"), [(BlockConvolution, 6, 2), (WindowConvolution, 4, 1)])
-def test_rearranged_convolutions_equal_the_plain_one(kind, kernel, stride):
-    layer, x = kind(2, 3, kernel, stride, bias=False), torch.randn(2, 2, 8, 10, 12)
-    torch.testing.assert_close(layer(x), F.conv3d(x, layer.weight, stride=stride))
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -170,6 +173,15 @@ def test_optimisers_equal_torchs(ours, theirs):
         ours.step()
         theirs.step()
     torch.testing.assert_close(a, b)
+
+
+def test_sgd_takes_gradients_in_any_layout_and_a_rate_in_a_tensor():
+    weight = torch.ones(2, 2, requires_grad=True)
+    optimiser = Sgd([weight], 0, momentum=0.5)
+    for rate in torch.tensor([0.1, 0.2]):
+        optimiser.rate = rate
+        optimiser.step([torch.tensor([[1.0, -2.0], [0, 0]]).T])
+    torch.testing.assert_close(weight, torch.tensor([[0.6, 1], [1.8, 1]]))
 
 
 @pytest.mark.parametrize(("count", "size", "sizes"), [(98, 100, [98]), (97, 96, [49, 48]), (3, 2, [3])])
