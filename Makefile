@@ -1,29 +1,34 @@
-PYTHON ?= python3.11
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+PYTEST = .venv/bin/pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: demo test bench install lock
+.PHONY: demo check test lint bench install lock
 
 demo: install
 	.venv/bin/snakemake
 
-test: install
+check: lint
+	$(PYTEST) -m 'not slow'
+
+test: lint
 	scripts/system-packages.sh --tests
+	$(PYTEST)
+
+lint: install
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
+	.venv/bin/lint-imports --no-cache
 	.venv/bin/mypy
-	.venv/bin/pytest --numprocesses 2 --dist loadgroup
 
 bench: install
 	.venv/bin/python -m benchmarks $(TOPICS)
 
 install: .venv/installed
-	@scripts/system-packages.sh
 
-.venv/installed: pyproject.toml requirements.lock
-	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --constraint requirements.lock --editable '.[dev]'
+.venv/installed: pyproject.toml setup.py requirements.lock
+	scripts/install.sh
 	touch $@
 
-# Pin what is installed in .venv. Local labels such as +cpu go, so that any build of a version will do.
+# Pins what is installed in .venv. Labels such as +cpu go, so that any build of a version will do.
+# Open3D is left to the range in pyproject.toml, as its version depends on the system's glibc.
 lock:
-	.venv/bin/pip list --format freeze --exclude hert --exclude pip | sed 's/+.*//' > requirements.lock
+	.venv/bin/pip list --format freeze --exclude hert --exclude pip --exclude open3d-cpu | sed 's/+.*//' > requirements.lock

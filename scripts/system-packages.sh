@@ -1,19 +1,22 @@
 #!/bin/sh
-# Installs the Debian or Ubuntu packages that are lacking or, when not root, prints the command that does.
+# Installs the Debian or Ubuntu packages that hert lacks or, when not root, prints the command that does.
+# With --tests, it does so for the browser that tests the pages.
 set -eu
 
-# bpy and Open3D link these, although neither opens a window.
-packages="git libegl1 libgl1 libgomp1 libsm6 libudev1 libusb-1.0-0 libx11-6 libxfixes3 libxi6 libxkbcommon0 libxrender1"
-# Mesa, which draws the views where there is no GPU.
-packages="$packages libegl-mesa0 libgl1-mesa-dri"
+# bpy, Open3D and Open CASCADE link these, although none opens a window.
+packages="libegl1 libexpat1 libgl1 libgomp1 libidn2-0 libsm6 libudev1 libusb-1.0-0 libx11-6 libxfixes3 libxi6"
+packages="$packages libxkbcommon0 libxrender1"
+# Mesa draws the views where there is no GPU.
+packages="$packages libegl-mesa0 libgl1-mesa-dri git"
+status_if_lacking=1
 
-if ! command -v dpkg-query >/dev/null; then
-    echo "This is not Debian or Ubuntu. Make sure that it has the likes of: $packages" >&2
-    exit 0
-fi
-# Ubuntu has Chromium only as a snap; without a browser, the tests of pages are skipped.
-if [ "${1:-}" = --tests ] && grep -qx ID=debian /etc/os-release; then
-    packages="$packages chromium"
+if [ "${1:-}" = --tests ]; then
+    # Without a browser those tests are skipped. Ubuntu has Chromium only as a snap.
+    grep -qsx ID=debian /etc/os-release || exit 0
+    packages=chromium status_if_lacking=0
+elif ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu. Run \`make install\`, or install the likes of: $packages" >&2
+    exit 1
 fi
 
 lacking=
@@ -25,7 +28,7 @@ done
 
 install="apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends$lacking"
 if [ "$(id -u)" -ne 0 ]; then
-    printf 'Some system packages are lacking. Run this, then try again:\n\n    sudo sh -c "%s"\n\n' "$install" >&2
-    exit 1
+    printf 'Some system packages are lacking. This installs them:\n\n    sudo sh -c "%s"\n\n' "$install" >&2
+    exit $status_if_lacking
 fi
 sh -c "$install"
