@@ -17,6 +17,8 @@ from tests.pipeline.workspaces import ENV, jobs_built, new_workspace
 ROOT = Path(__file__).parents[1]
 LIBRARIES = "lib/python3.11/site-packages"
 
+pytestmark = pytest.mark.slow
+
 
 def run(*command):
     subprocess.run(command, env=ENV, check=True, capture_output=True)
@@ -47,7 +49,7 @@ def source(tmp_path_factory):
     source = tmp_path_factory.mktemp("source")
     for folder in ("hert", "preprocessing", "workflow"):
         shutil.copytree(ROOT / folder, source / folder, True, shutil.ignore_patterns("__pycache__"))
-    for file in ("pyproject.toml", "README.md", "LICENSE"):
+    for file in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
         shutil.copy(ROOT / file, source)
     for command in (["init"], ["add", "."], ["commit", "-m", "Source"]):
         run("git", "-C", source, *command)
