@@ -44,7 +44,7 @@ def _gauss_rules() -> tuple[np.ndarray, np.ndarray]:
 def _gather_specks(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> tuple[np.ndarray, ...]:
     """One point (x, y, z, area) for the tiny faces in each cube of their size, and which faces are larger.
 
-    Cubes are kept in a hash table. One that loses its slot starts a second point, which costs time but no accuracy.
+    A cube that loses its slot in the hash table starts a second point, which costs time but no accuracy.
     """
     specks, large = np.empty((len(faces), 4)), np.zeros(len(faces), np.bool_)
     cubes, rows = np.zeros(SLOTS, np.int64), np.empty(SLOTS, np.int64)
