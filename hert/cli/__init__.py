@@ -1,5 +1,7 @@
 """The `hert` command. Commands import what they need when they run, so that `--help` answers at once."""
 
+import os
+import sys
 from typing import Any
 
 import click
@@ -9,6 +11,15 @@ from hert.errors import HertError
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        # Under an ASCII locale Python can neither open nor print `Düse.stl`, and only a restart changes that.
+        if sys.getfilesystemencoding() == "ascii" and not (
+            args or "args" in options or "utf8" in sys._xoptions
+        ):
+            command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+            os.execve(sys.executable, command, os.environ | {"PYTHONUTF8": "1"})
+        return super().__call__(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

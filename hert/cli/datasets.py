@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from hert.errors import HertError
+from hert.errors import HertError, some
 
 
 @click.command()
@@ -18,6 +18,8 @@ def catalog(name: str, path: Path, out: Path, changes: tuple[str, ...], cores: i
     """Label and split the meshes in PATH. NAME is so-esb, so-ntu, so-mn40, so-abo, or a name of your own."""
     from hert.cli.assignments import nested
     from hert.datasets.build import build_catalog
+    from hert.datasets.classes import COARSE_FILE
+    from hert.datasets.fetch import unpack_downloads
     from hert.datasets.labels import LABELS_FILE, top_file
     from hert.datasets.settings import CatalogSettings
     from hert.datasets.table import PRESETS
@@ -25,9 +27,13 @@ def catalog(name: str, path: Path, out: Path, changes: tuple[str, ...], cores: i
     from hert.storage.entries import SPLITS, write_entries
 
     settings = validate(CatalogSettings, nested(changes, lists=["seen_classes"]))
-    built = build_catalog(path, name if name in PRESETS else None, settings, cores)
-    if (source := top_file(path, LABELS_FILE)) and out.exists() and out.samefile(source):
-        raise HertError(f"{out} is where the labels come from; write the catalog elsewhere")
+    preset = name if name in PRESETS else None
+    if preset and PRESETS[preset].counts:
+        unpack_downloads(preset, path)
+    built = build_catalog(path, preset, settings, cores)
+    for source in filter(None, (top_file(path, LABELS_FILE), top_file(path, COARSE_FILE))):
+        if out.exists() and out.samefile(source):
+            raise HertError(f"{out} is where the labels come from; write the catalog elsewhere")
     write_entries(out, built.entries)
 
     roles = Counter(entry.split for entry in built.entries)
@@ -35,8 +41,9 @@ def catalog(name: str, path: Path, out: Path, changes: tuple[str, ...], cores: i
     click.echo(f"Coarse classes: {built.labelling}")
     for note in built.notes:
         click.echo(note)
-    for cause, count in Counter(built.dropped.values()).most_common(10):
-        click.echo(f"Left out {count}: {cause}")
+    for cause in sorted(set(built.dropped.values())):
+        paths = [path for path, own in built.dropped.items() if own == cause]
+        click.echo(f"Left out {len(paths)}: {cause} ({some(paths, 3)})")
     for mesh, cause in built.unreadable.items():
         click.echo(f"Could not read {mesh}: {cause}", err=True)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from hert.storage.entries import Entry
 
+SHAPE_RULE_VERSION = 1  # raise it when preprocessing/shape_class.py may give some mesh another class
+
 
 @dataclass(frozen=True)
 class Catalog:

@@ -46,7 +46,7 @@ class Downloader(requests.Session):
 
     def _continue(self, address: str, part: Path, version: Path) -> None:
         headers = {}
-        if part.exists() and version.exists() and (known := version.read_text()):
+        if part.exists() and version.exists() and (known := version.read_text("utf-8")):
             # From the last byte that we have, so that the range exists even if the file is complete.
             start = max(part.stat().st_size - 1, 0)
             headers = {"Range": f"bytes={start}-", "If-Range": known}
@@ -56,7 +56,8 @@ class Downloader(requests.Session):
             with part.open("ab") as file:
                 size = start if resumed else 0
                 file.truncate(size)
-                version.write_text(response.headers.get("ETag") or response.headers.get("Last-Modified", ""))
+                tag = response.headers.get("ETag") or response.headers.get("Last-Modified", "")
+                version.write_text(tag, "utf-8")
                 left = int(response.headers.get("Content-Length", 0))
                 chunks = response.iter_content(CHUNK_BYTES)
                 for chunk in progress(chunks, address, left // CHUNK_BYTES + 1) if left else chunks:
@@ -67,7 +68,7 @@ class Downloader(requests.Session):
 
 
 def _fault(file: Path, remote: Remote) -> str | None:
-    """The members of an archive are checked against their CRCs as it is unpacked."""
+    """What is wrong with the download, if anything. A zip's members are checked later, as it is unpacked."""
     if remote.sha256:
         return None if file_hash(file) == remote.sha256 else "a file with another checksum than expected"
     with file.open("rb") as data:

@@ -4,25 +4,26 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from hert.datasets.catalog import Catalog
+from hert.datasets.catalog import SHAPE_RULE_VERSION, Catalog
 from hert.datasets.checks import coarse_by_side
+from hert.datasets.copies import Digest
+from hert.preprocessing.formats import suffix_of
+from hert.preprocessing.settings import VERSION as READING_VERSION
 from hert.preprocessing.shape_class import MISCELLANEOUS, NAMES, ShapeClass, classify_file
-from hert.running.workers import Failure, isolated_map
-from hert.storage.digests import Digests, digest_of
+from hert.running.workers import isolated_map, results_or_causes
+from hert.storage.digests import digest_of
 from hert.storage.entries import Entry
 from hert.storage.rows import Rows
 from hert.storage.shards import Row, update_shard
 
 
 def relabel_by_shape(
-    root: Path, catalog: Catalog, drop_unclear: bool, workers: int, cache: Path | None
+    root: Path, catalog: Catalog, drop_unclear: bool, workers: int, cache: Path, digest: Digest
 ) -> Catalog:
-    with TemporaryDirectory() as scratch:
-        calls, unreadable = _calls(root, [e.path for e in catalog.entries], workers, cache or Path(scratch))
+    calls, unreadable = _classify(root, [entry.path for entry in catalog.entries], workers, cache, digest)
     unclear = {path for path, call in calls.items() if drop_unclear and not call.clear}
     dropped = catalog.dropped | {path: f"hard to call: nearest to {calls[path].name}" for path in unclear}
     kept = calls.keys() - unclear
@@ -36,22 +37,17 @@ def relabel_by_shape(
     return replace(catalog, entries=entries, dropped=dropped, unreadable=unreadable)
 
 
-def _calls(
-    root: Path, paths: list[str], workers: int, cache: Path
+def _classify(
+    root: Path, paths: list[str], workers: int, cache: Path, digest: Digest
 ) -> tuple[dict[str, ShapeClass], dict[str, str]]:
-    """Each object's class, and why the others have none. Calls are kept by content, as a shard's rows."""
+    """Each object's class, and why the others have none. Classes are cached by the file's content."""
 
     def make(new: list[str]) -> Iterator[Row | str]:
-        for call in isolated_map(classify_file, [root / path for path in new], workers):
-            yield (
-                call.cause
-                if isinstance(call, Failure)
-                else {"call": np.array([NAMES.index(call.name), call.clear])}
-            )
+        for call in results_or_causes(new, isolated_map(classify_file, [root / p for p in new], workers)):
+            yield call if isinstance(call, str) else {"call": np.array([NAMES.index(call.name), call.clear])}
 
-    digests, shard = Digests(cache / "hashes.json"), cache / "calls.h5"
-    keys = {path: digest_of(Path(path).suffix.lower(), digests.of(root / path)) for path in paths}
-    digests.save()
+    versions, shard = (SHAPE_RULE_VERSION, READING_VERSION), cache / "calls.h5"
+    keys = {path: digest_of(versions, suffix_of(path), digest(root / path) or path) for path in paths}
     update_shard(shard, keys, make, cache / "journal", "shape classes")
     with Rows([shard]) as rows:
         calls = zip(rows.ids, rows.each("call", rows.ids), strict=True)

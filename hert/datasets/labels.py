@@ -1,9 +1,13 @@
 """A user's labels.csv: `path,coarse,fine,split`, of which coarse and split may be left out."""
 
 import posixpath
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from hert.errors import HertError, some
 from hert.storage.entries import SPLITS, Entry
@@ -27,10 +31,11 @@ def read_labels(file: Path, objects: list[str]) -> list[Entry]:
 
 
 def read_labels_csv(file: Path, objects: list[str]) -> LabelRows:
-    finder = _Finder(file.parent, objects)
+    table = read_rows(file, ("path", "fine"), ("coarse", "split"), verbatim=["path"])
+    finder = _Finder(file.parent, objects, [row["path"] for _, row in table])
     rows: dict[str, tuple[int, Entry]] = {}
     absent = {}
-    for number, row in read_rows(file, ("path", "fine"), ("coarse", "split")):
+    for number, row in table:
         where = f"{file}, row {number}"
         if not (path := finder.find(row["path"], where)):
             absent[number] = row["path"]
@@ -51,22 +56,47 @@ def read_labels_csv(file: Path, objects: list[str]) -> LabelRows:
 
 
 class _Finder:
-    """Finds a file as Windows and macOS would: with either slash, in any case, and by its full path."""
+    """Finds a file as Windows and macOS would, with either slash and in any case, also by its full path."""
 
-    def __init__(self, root: Path, objects: list[str]) -> None:
-        self._root = root
+    def __init__(self, root: Path, objects: list[str], written: list[str]) -> None:
         self._exact = set(objects)
         self._loose = defaultdict(list)
         for path in objects:
             self._loose[folded(path)].append(path)
+        # Full paths may be another computer's. There, the set's folder was the one under which most of them
+        # name a mesh. Matching each row alone would give a lost `a/x.stl`'s labels to another `x.stl`.
+        votes = Counter(
+            folder
+            for path in map(_with_slashes, written)
+            for folder, rest in _cuts(path)
+            if folded(rest) in self._loose
+        )
+        self._votes = {
+            **votes,
+            **{folded(f"{r.as_posix()}/"): inf for r in (root.absolute(), root.resolve())},
+        }
 
     def find(self, written: str, where: str) -> str | None:
         if written in self._exact:
             return written
-        path = posixpath.normpath(written.replace("\\", "/"))
-        for root in (self._root.absolute(), self._root.resolve()):
-            path = path.removeprefix(f"{root.as_posix()}/")
+        path = _with_slashes(written)
+        path = max(_cuts(path), key=lambda cut: self._votes.get(cut[0], 0), default=("", path))[1]
         matches = [path] if path in self._exact else self._loose.get(folded(path), [])
         if len(matches) > 1:
             raise HertError(f"{where}: {written!r} could be any of {some(matches)}")
         return matches[0] if matches else None
+
+
+def _with_slashes(written: str) -> str:
+    """Also without the quotes of Explorer's "Copy as path", and without the escapes of a `file:` address."""
+    path = written.strip('"')
+    if path.lower().startswith("file:/"):
+        path = unquote(path[len("file:") :])
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+def _cuts(path: str) -> Iterator[tuple[str, str]]:
+    """Each way to cut a full path into a folder, `folded`, and the rest. A relative path has none."""
+    if re.match(r"/|~/|[A-Za-z]:/", path):
+        for slash in re.finditer("/", path):
+            yield folded(path[: slash.end()]), path[slash.end() :]

@@ -30,8 +30,10 @@ def read_pairs(file: Path) -> dict[str, str]:
 
 
 def find_core(root: Path) -> Path | None:
-    """The top of an OS-*-core tree: `root`, or the folder in it that the download unpacked to."""
-    tops = [top for top in (root, *_folders(root)) if any(top.glob("query/*/pointcloud"))]
+    """The top of an OS-*-core tree: `root`, or the folder under it that the zip unpacked to."""
+    children = _folders(root)
+    candidates = [root, *children, *(folder for child in children for folder in child.glob("OS-*"))]
+    tops = [top for top in candidates if any(top.glob("query/*/pointcloud"))]
     if len(tops) > 1:
         raise HertError(f"{root} holds several OS-*-core sets, {some(top.name for top in tops)}: name one")
     return tops[0] if tops else None
@@ -41,16 +43,23 @@ def read_core(root: Path, top: Path) -> list[Entry]:
     """Its objects, with fine labels and roles."""
     found = [(folder, label.name, "train") for label in _folders(top / "train") for folder in _folders(label)]
     for split, name in LABEL_FILES.items():
-        if not (top / name).is_file():
-            raise HertError(f"{top} is an OS-*-core set that lacks {name}")
-        labels = read_pairs(top / name)
+        file = _label_file(root, top, name)
+        labels = read_pairs(file)
         present = {folder.name for folder in _folders(top / split)}
         if unlisted := present - set(labels):
-            raise HertError(f"{top / name} has no label for {some(unlisted)}")
+            raise HertError(f"{file} has no label for {some(unlisted)}; is it that of another set?")
         if absent := set(labels) - present:
             raise HertError(f"{top / split} lacks {some(absent)}, which {name} lists")
         found += [(top / split / name, label, split) for name, label in labels.items()]
     return [Entry(folder.relative_to(root).as_posix(), "", fine, split) for folder, fine, split in found]
+
+
+def _label_file(root: Path, top: Path, name: str) -> Path:
+    """The label files are downloads of their own, so they usually lie beside the zip and its folder."""
+    for folder in (top, top.absolute().parent, root):
+        if (folder / name).is_file():
+            return folder / name
+    raise HertError(f"{root} lacks {name}, which is a download of its own at https://moon-lab.tech/os3dor")
 
 
 def _folders(parent: Path) -> list[Path]:

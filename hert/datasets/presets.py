@@ -133,7 +133,7 @@ def _one_copy(identities: Mapping[str, Hashable]) -> tuple[list[str], dict[str, 
     """The first path of each identity, and why each of the others is left out."""
     first: dict[Hashable, str] = {}
     copies = {
-        path: f"another copy of {first[identity]}"
+        path: "another copy of an object of the set"
         for path, identity in identities.items()
         if first.setdefault(identity, path) != path
     }

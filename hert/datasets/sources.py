@@ -27,7 +27,7 @@ ABO_SITE = "https://amazon-berkeley-objects.s3.amazonaws.com"
 
 
 def abo_model(id: str) -> Remote:
-    return Remote(ABO_SITE, f"3dmodels/original/{id[-1]}/{id}.glb")
+    return Remote(ABO_SITE, f"3dmodels/original/{id[-1:]}/{id}.glb")
 
 
 RAW = {
@@ -40,4 +40,7 @@ RAW = {
 
 def how_to_get(preset: str, root: Path) -> str:
     core = f"OS{preset.removeprefix('so').upper()}-core"
-    return f"Get {RAW[preset]}, or else {core} from https://moon-lab.tech/os3dor, and unpack it in {root}."
+    return (
+        f"Get {RAW[preset]}, or else {core}.zip, query_label.txt and target_label.txt from "
+        f"https://moon-lab.tech/os3dor, and put the files in {root}."
+    )

@@ -1,58 +1,133 @@
-"""Unpacking a zip archive that nobody has vouched for."""
+"""Unpacking zip and tar archives that nobody has vouched for."""
 
+import glob
+import lzma
+import re
 import shutil
+import tarfile
 import zipfile
 import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple, Self
 
 from hert.errors import HertError
 from hert.progress import progress
 
+ENDING = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 MOST_MEMBERS = 1_000_000
+MOST_BYTES = 2**38  # unpacked; ABO's archive, the largest, has 154 GB
 MOST_GROWTH = 100  # meshes as text pack about five to one
 ALWAYS_ALLOWED_BYTES = 2**26
+LONGEST_TAR_HEADER = 2**16
 
 
-def unpack(archive: Path, to: Path) -> None:
-    """The folder `to` appears once it is whole. Until then a hidden one keeps the finished files."""
-    staging = to.with_name(f".{to.name}.unpacking")
-    try:
-        with zipfile.ZipFile(archive) as packed:
-            members = [member for member in packed.infolist() if not member.is_dir()]
-            _check(archive, members)
-            for member in progress(members, f"unpacking {archive.name}", len(members)):
-                file = staging / member.filename.removeprefix(f"{to.name}/")
-                if not _is_unpacked(file, member):
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    # zipfile stops at the declared size, and a link comes out as a plain file.
-                    with packed.open(member) as source, file.open("wb") as target:
-                        shutil.copyfileobj(source, target)
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        shutil.rmtree(staging, ignore_errors=True)
-        raise HertError(f"{archive} is damaged ({error}); delete it and get it again") from error
-    staging.rename(to)
+class _Member(NamedTuple):
+    name: str
+    size: int
+    open: Callable[[], Any]
+    plain: bool  # not a link, not encrypted, and packed in a way that needs little memory to undo
 
 
-def _is_unpacked(file: Path, member: zipfile.ZipInfo) -> bool:
-    if not file.is_file():
-        return False
-    crc = 0
-    with file.open("rb") as data:
-        while block := data.read(2**20):
-            crc = zlib.crc32(block, crc)
-    return crc == member.CRC
+def archives_in(root: Path) -> list[Path]:
+    return sorted(file for file in root.glob("[!.]*") if ENDING.search(file.name) and file.is_file())
 
 
-def _check(archive: Path, members: list[zipfile.ZipInfo]) -> None:
-    if not 0 < len(members) <= MOST_MEMBERS:
-        raise HertError(f"{archive} holds {len(members):,} files; hert unpacks 1 to {MOST_MEMBERS:,}")
-    size = sum(member.file_size for member in members)
-    if size > max(MOST_GROWTH * archive.stat().st_size, ALWAYS_ALLOWED_BYTES):
-        raise HertError(f"{archive} would unpack to {size:,} bytes, over {MOST_GROWTH} times its size")
-    for member in members:
-        path = PureWindowsPath(member.filename)  # which knows both slashes, and drives
-        if path.anchor or ".." in path.parts or "//" in member.filename:
-            raise HertError(f"{archive} would write outside its folder: {member.filename!r}")
-        # zipfile unpacks the other methods with no bound on memory.
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
-            raise HertError(f"{archive} is encrypted or unusually packed; unpack it yourself where it lies")
+def folder_of(archive: Path) -> Path:
+    return archive.with_name(ENDING.sub("", archive.name))
+
+
+def unpacked_archives(root: Path) -> list[str]:
+    return [archive.name for archive in archives_in(root) if any(folder_of(archive).glob("*"))]
+
+
+def unpack(archives: Iterable[Path]) -> None:
+    """Unpack each into a folder beside it. The folders appear together, once all are whole."""
+    staged = {}
+    for archive in archives:
+        # Finished files wait here after an interruption. They are of no use if the archive has changed.
+        hidden, status = f".{folder_of(archive).name}.unpacking", archive.stat()
+        staging = staged[archive] = archive.with_name(f"{hidden}-{status.st_size}-{status.st_mtime_ns}")
+        for stale in set(archive.parent.glob(f"{glob.escape(hidden)}*")) - {staging}:
+            shutil.rmtree(stale)
+        try:
+            _extract(archive, staging)
+        except (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError) as error:
+            shutil.rmtree(staging, ignore_errors=True)
+            cause = str(error).partition("\n")[0]
+            raise HertError(f"{archive} is damaged ({cause}); delete it and get it again") from error
+        except OSError as error:
+            raise HertError(f"{archive} could not be unpacked beside itself: {error}") from error
+    for archive, staging in staged.items():
+        staging.rename(folder_of(archive))
+
+
+def _extract(archive: Path, to: Path) -> None:
+    with _members(archive) as listed:
+        wrapper = f"{folder_of(archive).name}/"
+        files = {to / member.name.removeprefix(wrapper): member for member in _checked(archive, listed)}
+        todo = {
+            file: m for file, m in files.items() if not (file.is_file() and file.stat().st_size == m.size)
+        }
+        needed, free = sum(member.size for member in todo.values()), shutil.disk_usage(archive.parent).free
+        if needed > free:
+            raise HertError(f"{archive} needs {needed:,} bytes to unpack, and its disk has {free:,} free")
+        for file, member in progress(todo.items(), f"unpacking {archive.name}", len(todo)):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with member.open() as source, file.open("wb") as target:  # both libraries stop at the stated size
+                shutil.copyfileobj(source, target)
+
+
+@contextmanager
+def _members(archive: Path) -> Iterator[Iterator[_Member]]:
+    """The files in the archive. A tar is read as it is listed, so that a refusal comes early."""
+    if archive.suffix.lower() == ".zip":
+        # zipfile unpacks the other methods with no bound on memory. A link comes out as a plain file.
+        methods = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        with zipfile.ZipFile(archive) as zipped:
+            yield (
+                _Member(
+                    m.filename,
+                    m.file_size,
+                    partial(zipped.open, m),
+                    m.compress_type in methods and not m.flag_bits & 1,
+                )
+                for m in zipped.infolist()
+                if not m.is_dir()
+            )
+    else:
+        with tarfile.open(archive, tarinfo=_TarHeader) as tar:
+            yield (
+                _Member(m.name, m.size, partial(tar.extractfile, m), m.isfile()) for m in tar if not m.isdir()
+            )
+
+
+class _TarHeader(tarfile.TarInfo):
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        """tarfile reads a long name or an extended header into memory, whatever size it claims."""
+        header = super().frombuf(buf, encoding, errors)
+        if not header.isfile() and header.size > LONGEST_TAR_HEADER:
+            raise tarfile.TarError(f"a header of {header.size:,} bytes")
+        return header
+
+
+def _checked(archive: Path, listed: Iterable[_Member]) -> list[_Member]:
+    limit = min(max(MOST_GROWTH * archive.stat().st_size, ALWAYS_ALLOWED_BYTES), MOST_BYTES)
+    members, size = [], 0
+    for member in listed:
+        members.append(member)
+        path = PureWindowsPath(member.name)  # which knows both slashes, and drives
+        if path.anchor or ".." in path.parts or "//" in member.name or any(":" in p[:2] for p in path.parts):
+            raise HertError(f"{archive} would write outside its folder: {member.name!r}")
+        if not member.plain:
+            raise HertError(f"{archive} holds links, is encrypted or is unusually packed; unpack it yourself")
+        if (size := size + member.size) > limit:
+            raise HertError(f"{archive} would unpack to over {limit:,} bytes, the limit for one of its size")
+        if len(members) > MOST_MEMBERS:
+            raise HertError(f"{archive} holds over {MOST_MEMBERS:,} files, which is the limit")
+    if not members:
+        raise HertError(f"{archive} is empty")
+    return members

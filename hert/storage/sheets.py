@@ -7,7 +7,8 @@ from pathlib import Path
 
 from hert.storage.atomic import atomic
 
-# What a spreadsheet would take for a formula, behind any apostrophes, so that quoting can be undone.
+# The start of a cell that a spreadsheet would run as a formula. A leading apostrophe makes it text. A name
+# that starts with apostrophes of its own gets one more, so that reading can always remove exactly one.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 

@@ -2,14 +2,19 @@
 
 import csv
 import re
+import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hert.errors import HertError
+from hert.errors import HertError, some
 from hert.storage.sheets import from_text
 
 DELIMITERS = ",;\t|"
+LONGEST_CELL = 1_000  # characters; NumPy pads every cell of a column to the longest
+LARGEST_TABLE = 2**27  # bytes in the file, and also its rows times its longest cell
+_TOO_LONG = f"a cell is longer than the limit of {LONGEST_CELL:,} characters"
 
 
 def name_key(name: str) -> str:
@@ -23,6 +28,8 @@ def folded(text: str) -> str:
 
 
 def read_text(file: Path) -> str:
+    if (size := file.stat().st_size) > LARGEST_TABLE:
+        raise HertError(f"{file} has {size:,} bytes, over the limit of {LARGEST_TABLE:,} for a table")
     try:
         return file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -31,23 +38,45 @@ def read_text(file: Path) -> str:
 
 
 def read_rows(
-    file: Path, required: Sequence[str], optional: Sequence[str] = ()
-) -> Iterator[tuple[int, dict[str, str]]]:
+    file: Path, required: Sequence[str], optional: Sequence[str] = (), verbatim: Sequence[str] = ()
+) -> list[tuple[int, dict[str, str]]]:
     """Each row's number, as a spreadsheet counts, and its cells, `coarse` and `fine` among them.
 
-    An absent optional column is blank.
+    An absent optional column is blank. Text is in the Unicode form NFC, except in the columns `verbatim`.
     """
-    spellings: dict[tuple[str, str], tuple[int, str]] = {}
-    for number, row in _read_rows(file, required, optional):
+    rows, longest = [], 0
+    for number, cells in _read_rows(file, required, optional):
+        longest = max(longest, *map(len, cells.values()))
+        if longest > LONGEST_CELL:
+            raise HertError(f"{file}, row {number}: {_TOO_LONG}")
+        if len(rows) * longest > LARGEST_TABLE:
+            raise HertError(
+                f"{file}, row {number}: its rows times its longest cell, of {longest} characters, "
+                f"are over the limit of {LARGEST_TABLE:,}"
+            )
+        row = {k: cell if k in verbatim else unicodedata.normalize("NFC", cell) for k, cell in cells.items()}
         row["coarse"] = "/".join(level.strip() for level in row["coarse"].split("/"))
-        for column in ("coarse", "fine"):
-            label = row[column]
-            first, spelling = spellings.setdefault((column, folded(label).rstrip(".")), (number, label))
-            if spelling != label:
-                raise HertError(
-                    f"{file}, row {number}: {label!r} is {spelling!r} in row {first}; spell a class one way"
-                )
-        yield number, row
+        rows.append((number, row))
+    for column in ("coarse", "fine"):
+        spelling = _one_spelling(file, Counter(row[column] for _, row in rows))
+        for _, row in rows:
+            row[column] = spelling[row[column]]
+    return rows
+
+
+def _one_spelling(file: Path, uses: Counter[str]) -> dict[str, str]:
+    """`Bolt` and `bolt.` beside `bolt` are slips, and as classes of their own they would leak across a split.
+
+    Each is read as the commonest spelling, and the user is told.
+    """
+    keys = {label: folded(label).rstrip(".") or label for label in uses}
+    chosen = {
+        keys[label]: label for label in sorted(uses, key=lambda name: (uses[name], name == keys[name], name))
+    }
+    spelling = {label: chosen[key] for label, key in keys.items()}
+    if slips := [f"{label} as {read}" for label, read in spelling.items() if label != read]:
+        print(f"{file} spells a class in several ways; reading {some(slips)}", file=sys.stderr)
+    return spelling
 
 
 def _read_rows(
@@ -62,8 +91,9 @@ def _read_rows(
     number = start
     try:
         for number, padded in enumerate(reader, start + 1):
-            cells = [unicodedata.normalize("NFC", cell.replace("\0", "").strip()) for cell in padded]
-            if not any(cells) or [name_key(cell) for cell in cells] == header:
+            cells = [cell.replace("\0", "").strip() for cell in padded]
+            # A blank row, the end of a block pasted from Markdown, or the header again.
+            if "".join(cells) in ("", "```") or [name_key(cell) for cell in cells] == header:
                 continue
             if any(cells[len(header) :]):
                 raise HertError(
@@ -76,6 +106,8 @@ def _read_rows(
                 raise HertError(f"{file}, row {number}: {blank[0]} is blank")
             yield number, row
     except csv.Error as error:
+        if len(lines[start + reader.line_num - 1]) > csv.field_size_limit():
+            raise HertError(f"{file}, row {number + 1}: {_TOO_LONG}") from error
         raise HertError(
             f"{file}, row {number + 1}: a quote is not closed, or is out of place ({error})"
         ) from error

@@ -3,6 +3,7 @@
 import io
 import shutil
 import struct
+import tarfile
 import threading
 import zipfile
 import zlib
@@ -59,6 +60,16 @@ def zipped(files, method=zipfile.ZIP_STORED):
     return data.getvalue()
 
 
+def tarred(files, mode="w", **header):
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode=mode) as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            for key, value in {"size": len(content), **header}.items():
+                setattr(member, key, value)
+            archive.addfile(member, io.BytesIO(content))
+    return data.getvalue()
+
+
 def meshes(root):
     return {path: (root / path).read_bytes() for path in find_meshes(root)}
 
@@ -96,7 +107,7 @@ def test_a_download_starts_again_when_it_cannot_resume(site, tmp_path, change):
         ("so-mn40", "ModelNet40.zip", b"<html>Please sign in", "no whole zip"),
         ("so-mn40", "ModelNet40.zip", b"x" * 2000, "larger than the limit"),
         ("so-abo", "abo_classes_3d.txt", b"B07,table\n", "another checksum"),
-        ("so-esb", "", b"", "Get the Engineering Shape Benchmark from .* unpack it in"),
+        ("so-esb", "", b"", "Get the Engineering Shape Benchmark from .* put the files in"),
         ("so-ntu", "", b"", "OS-NTU-core"),
     ],
     ids=lambda value: str(value)[:20],
@@ -111,9 +122,10 @@ def test_failures_say_why_and_leave_nothing(site, tmp_path, monkeypatch, preset,
 
 @pytest.mark.parametrize("preset", PRESET_TREES)
 def test_nothing_is_asked_for_when_the_meshes_are_there(site, tmp_path, preset):
-    settings = PRESET_TREES[preset](tmp_path)
+    PRESET_TREES[preset](tmp_path / "mine")
+    (tmp_path / "other.zip").write_bytes(zipped({"a.off": b""}))
     before = sorted(tmp_path.rglob("*"))
-    site.fetch(preset, tmp_path, **settings if preset == "so-abo" else {})
+    site.fetch(preset, tmp_path, fetch_authors_split=True)
     assert (site.asked, sorted(tmp_path.rglob("*"))) == ([], before)
 
 
@@ -162,6 +174,39 @@ def test_a_users_archive_is_unpacked_and_kept(site, tmp_path):
     assert (tmp_path / "esb.zip").exists()
 
 
+@pytest.mark.parametrize("begun", [False, True], ids=["new folder", "after some downloads"])
+def test_abos_tar_is_used_instead_of_downloads(site, tmp_path, build, counts, begun):
+    PRESET_TREES["so-abo"](tmp_path / "whole")
+    models, root = meshes(tmp_path / "whole"), tmp_path / "raw"
+    touch(root, ["abo-3dmodels.tar", *list(models)[:begun]])
+    (root / "abo-3dmodels.tar").write_bytes(tarred(models))
+    shutil.copy(tmp_path / "whole/abo_classes_3d.txt", root)
+    for _ in range(2):
+        site.fetch("so-abo", root)
+    assert (site.asked, meshes(root / "abo-3dmodels")) == ([], models)
+    catalog = build(root, "so-abo")
+    assert counts(catalog.entries) == (6, 6, 6)
+    assert "archive" not in "".join(catalog.notes)
+
+
+@pytest.mark.parametrize(
+    ("archive", "message"),
+    [
+        (lambda: tarred({"../out.off": b""}), "outside its folder"),
+        (lambda: tarred({"a.off": b""}, type=tarfile.SYMTYPE, linkname="../out.off"), "holds links"),
+        (lambda: tarred({"a.off": bytes(2**26 + 1)}, "w:gz"), "would unpack to"),
+        (lambda: tarred({"a" * 70_000: b""}), "a header of 70,"),
+        (lambda: tarred({"a.off": bytes(9000)})[:5000], "damaged"),
+        (lambda: b"<html>Please sign in", "damaged"),
+    ],
+)
+def test_bad_tars_are_refused(tmp_path, archive, message):
+    (tmp_path / "set.tar").write_bytes(archive())
+    with pytest.raises(HertError, match=message):
+        unpack([tmp_path / "set.tar"])
+    assert [file.name for file in tmp_path.iterdir()] == ["set.tar"]
+
+
 def understated():
     """A member that holds more than its headers say."""
     return zipped({"a.off": bytes(70_000)}, zipfile.ZIP_DEFLATED).replace(
@@ -183,7 +228,7 @@ def understated():
 def test_bad_archives_are_refused(tmp_path, archive, message):
     (tmp_path / "set.zip").write_bytes(archive())
     with pytest.raises(HertError, match=message):
-        unpack(tmp_path / "set.zip", tmp_path / "set")
+        unpack([tmp_path / "set.zip"])
     assert [file.name for file in tmp_path.iterdir()] == ["set.zip"]
 
 
@@ -191,7 +236,7 @@ def test_bad_archives_are_refused(tmp_path, archive, message):
 def test_an_absolute_path_in_an_archive_is_refused(tmp_path, start):
     (tmp_path / "set.zip").write_bytes(zipped({f"{start}{tmp_path}/out.off": b""}))
     with pytest.raises(HertError, match="outside its folder"):
-        unpack(tmp_path / "set.zip", tmp_path / "set")
+        unpack([tmp_path / "set.zip"])
 
 
 def test_interrupted_unpacking_is_finished(site, tmp_path, monkeypatch):
@@ -201,7 +246,7 @@ def test_interrupted_unpacking_is_finished(site, tmp_path, monkeypatch):
         target.write(source.read(10))
         raise OSError("No space left on device")
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+    with monkeypatch.context() as patch, pytest.raises(HertError, match="No space"):
         patch.setattr(shutil, "copyfileobj", disk_full)
         site.fetch("so-mn40", tmp_path)
     assert meshes(tmp_path) == {}

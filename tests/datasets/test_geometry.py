@@ -9,10 +9,12 @@ from hert.datasets.demo.generate import CLASSES
 from hert.datasets.demo.parts import make_part
 from hert.datasets.geometry import share_shape_classes
 from hert.datasets.settings import CatalogSettings
+from hert.errors import HertError
 from hert.preprocessing.mesh import Mesh
-from hert.preprocessing.shape_class import classify
+from hert.preprocessing.shape_class import ShapeClass, classify
+from hert.running.workers import Failure
 from hert.storage.entries import Entry
-from tests.datasets.trees import FAMILIES, part, save
+from tests.datasets.trees import FAMILIES, part, save, touch
 
 UNTUNED_SEED = 2718  # the thresholds were chosen on seed 1
 
@@ -90,3 +92,28 @@ def test_the_rule_opens_only_meshes_that_it_has_not_seen(tmp_path, monkeypatch):
     again = build_catalog(root, None, CatalogSettings(), cache=tmp_path / "cache")
     assert opened == [root / "gear" / "0.stl"]
     assert again == build_catalog(root, None, CatalogSettings()) != first
+
+
+def test_the_cache_follows_the_rules_version_and_forgets_faults_of_the_machine(tmp_path, monkeypatch):
+    root, opened, failing = tmp_path / "parts", [], ["b/1.stl"]
+    for path in ("a/0.stl", "a/1.stl", "b/0.stl", "b/1.stl"):
+        (touch(root, [path]) / path).write_text(path)
+
+    def answers(function, paths, workers):
+        for path in (path.relative_to(root).as_posix() for path in paths):
+            opened.append(path)
+            yield Failure("killed", of_machine=True) if path in failing else ShapeClass("thin_wall", True)
+
+    def newly_opened():
+        opened.clear()
+        assert not build_catalog(root, None, CatalogSettings(), cache=tmp_path / "cache").unreadable
+        return opened
+
+    monkeypatch.setattr(geometry, "isolated_map", answers)
+    with pytest.raises(HertError, match=r"b/1\.stl: killed"):
+        newly_opened()
+    failing.clear()
+    assert newly_opened() == ["b/1.stl"]
+    assert newly_opened() == []
+    monkeypatch.setattr(geometry, "SHAPE_RULE_VERSION", geometry.SHAPE_RULE_VERSION + 1)
+    assert len(newly_opened()) == 4

@@ -2,7 +2,9 @@ import unicodedata
 
 import pytest
 
+from hert.datasets.labels import read_labels_csv
 from hert.errors import HertError
+from hert.storage import user_tables
 from hert.storage.entries import Entry
 from tests.datasets.trees import touch
 
@@ -38,6 +40,10 @@ FORMS = {
     .replace("m/a.stl", "M/A.STL"),
     "blank rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "backslashes": CLEAN.replace("m/", ".\\m\\"),
+    "another computer's paths": CLEAN.replace("m/", "D:\\Users\\me\\set\\m\\"),
+    "a share's paths": CLEAN.replace("m/", "\\\\server\\cad\\m\\", 2).replace("m/", "/Users/me/m/"),
+    "file addresses": CLEAN.replace("m/é", "m/%C3%A9").replace("m/", "file:///C:/my%20set/m/"),
+    "pasted from Markdown": f"```csv\n{CLEAN}```\n",
     "title": 'Our 5" parts; March,,,\n\n' + CLEAN,
     "excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "spaces": CLEAN.replace(",", " , "),
@@ -54,6 +60,12 @@ FORMS = {
 def test_labels_as_people_save_them(read, form):
     catalog = read(FORMS[form])
     assert (catalog.entries, catalog.split_given, catalog.labelling) == (ENTRIES, True, "labels.csv")
+
+
+def test_a_class_in_several_spellings_is_one_and_the_user_is_told(read, capsys):
+    slips = CLEAN.replace("round", "round.", 1).replace("écrou,target", "Écrou,target")
+    assert read(slips).entries == ENTRIES
+    assert "reading 'Écrou as écrou'" in capsys.readouterr().err
 
 
 def test_full_paths_and_another_case_in_the_files_name(read, tmp_path):
@@ -82,9 +94,10 @@ def test_an_unlisted_mesh_is_reported(read, tmp_path):
         ("m/c.stl", "m/z.stl", "row 4: 'm/z.stl' is not a mesh"),
         ("m/c.stl", "../m/c.stl", "row 4: '../m/c.stl' is not a mesh"),
         ("m/c.stl", "m/b.stl", "row 4: m/b.stl has other labels or another split in row 3"),
-        ("écrou,target", "Écrou,target", "row 4: 'Écrou' is 'écrou' in row 3"),
         ("écrou,target", "écrou, M8,target", "row 4: more cells"),
         ("round,écrou,query", 'round,"écrou,query', "row 3: a quote is not closed"),
+        pytest.param("bolt", "x" * 100_000, "row 2: a cell is longer than the limit of 1,000", id="long"),
+        pytest.param("bolt", "x" * 200_000, "row 2: a cell is longer than the limit of 1,000", id="longer"),
         ("fine", "kind", "no header row with the columns path and fine"),
         ("split", "fine", "row 1: two columns are called fine"),
         ("a.stl,round", "a.stl,round/long", "different numbers of levels"),
@@ -99,3 +112,28 @@ def test_faults_name_the_row_and_the_cause(read, old, new, message):
 def test_another_encoding_is_refused_rather_than_guessed(read):
     with pytest.raises(HertError, match="row 3: not UTF-8"):
         read(CLEAN, encoding="cp1252")
+
+
+@pytest.mark.parametrize("start", ["", "C:/set/"])
+def test_a_row_whose_mesh_is_gone_costs_that_row_alone(tmp_path, start):
+    (file := tmp_path / "labels.csv").write_text(CLEAN.replace("m/", f"{start}m/"), "utf-8")
+    entries, absent = read_labels_csv(file, ["a.stl", *(entry.path for entry in ENTRIES[1:])])
+    assert (entries, absent) == (ENTRIES[1:], {2: f"{start}m/a.stl"})
+
+
+def test_files_that_differ_in_unicode_form_alone_keep_their_own_rows(tmp_path):
+    paths = [unicodedata.normalize(form, "é.stl") for form in ("NFC", "NFD")]
+    (file := tmp_path / "labels.csv").write_text(f"path,fine\n{paths[0]},a\n{paths[1]},b\n", "utf-8")
+    assert [(e.path, e.fine) for e in read_labels_csv(file, paths).entries] == [
+        (paths[0], "a"),
+        (paths[1], "b"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"), [(100, "bytes, over the limit"), (400, "rows times its longest")]
+)
+def test_a_table_has_a_size_limit(read, monkeypatch, limit, message):
+    monkeypatch.setattr(user_tables, "LARGEST_TABLE", limit)
+    with pytest.raises(HertError, match=message):
+        read(CLEAN.replace("bolt", "x" * 200, 1))

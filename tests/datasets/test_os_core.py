@@ -33,6 +33,21 @@ def test_a_core_download_under_its_preset(core, build, counts):
         build(core, "so-mn40", partial=True)
 
 
+@pytest.mark.parametrize("wrapper", ["OS-NTU-core", ""])
+def test_the_three_downloads_as_they_are_published(core, tmp_path, hert, build, wrapper):
+    top, raw = shutil.copytree(core / "OS-NTU-core", tmp_path / "tree/OS-NTU-core"), tmp_path / "raw"
+    raw.mkdir()
+    shutil.move(top / "query_label.txt", raw)
+    shutil.move(top / "target_label.txt", tmp_path)
+    shutil.make_archive(raw / "OS-NTU-core", "zip", top.parent if wrapper else top, wrapper or ".")
+    command = ["catalog", "so-ntu", raw, "--out", tmp_path / "catalog.csv"]
+    assert "lacks target_label.txt, which is a download of its own" in hert(*command).output
+    shutil.move(tmp_path / "target_label.txt", raw)
+    assert "6 train, 3 query, 9 target" in hert(*command).output
+    assert build(raw, "so-ntu") == build(core, "so-ntu")
+    assert len(build(raw / "OS-NTU-core", "so-ntu").entries) == 18
+
+
 def test_without_a_preset_the_rule_labels_its_voxels(core, build, counts):
     catalog = build(core / "OS-NTU-core")
     assert (counts(catalog.entries), catalog.split_given) == ((6, 3, 9), True)

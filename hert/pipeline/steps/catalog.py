@@ -1,6 +1,7 @@
 """Raw files -> labels and a split."""
 
-from hert.pipeline import stages
+from functools import cache
+
 from hert.pipeline.steps.imported import catalog_of_features
 from hert.pipeline.steps.step import Step
 from hert.storage import layout
@@ -22,9 +23,11 @@ def label(step: Step) -> str:
     else:
         from hert.datasets.build import build_catalog
 
-        cache = step.cache / f"version-{stages.STAGES[step.job.stage].version}"
-        catalog = build_catalog(dataset.path, dataset.preset, dataset.catalog, step.threads, cache)
-        hashes = {entry.path: step.digests.of_mesh(dataset.path / entry.path) for entry in catalog.entries}
+        digest = cache(step.digests.of_mesh)
+        catalog = build_catalog(
+            dataset.path, dataset.preset, dataset.catalog, step.threads, step.cache, digest
+        )
+        hashes = {entry.path: digest(dataset.path / entry.path) for entry in catalog.entries}
     write_entries(step.file(layout.CATALOG), catalog.entries)
     write_json(step.file(layout.LABELLING), {k: v for k, v in vars(catalog).items() if k != "entries"})
     write_json(step.file(layout.MESH_HASHES), dict(sorted(hashes.items())))
