@@ -1,4 +1,7 @@
-"""The geometric rule: an object's basic shape, whatever its pose, size and tessellation."""
+"""The geometric rule: an object's basic shape, whatever its pose, size and tessellation.
+
+Results are cached: raise SHAPE_RULE_VERSION in hert/datasets/catalog.py with any change to them.
+"""
 
 from collections.abc import Callable
 from itertools import product
@@ -48,7 +51,7 @@ def classify(mesh: Mesh) -> ShapeClass:
 
 
 def _measure(sample: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """`sample` gives points on the surface as a 3 x 3 matrix transforms it."""
+    """The arguments of `_name`. `sample(matrix)` gives points on the surface after that linear map."""
     points = sample(np.eye(3))
     points -= points.mean(0)
     scale = points.std()
@@ -64,6 +67,7 @@ def _measure(sample: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
 
 
 def _call(measures: np.ndarray) -> ShapeClass:
+    """The class, which is clear if it stays when each measure is moved up or down by MARGIN."""
     nudges = product((1 - MARGIN, 1 + MARGIN), repeat=len(measures))
     names = {_name(*measures * nudge) for nudge in nudges}
     return ShapeClass(_name(*measures), clear=len(names) == 1)

@@ -44,7 +44,8 @@ def read_rows(
 
     An absent optional column is blank. Text is in the Unicode form NFC, except in the columns `verbatim`.
     """
-    rows, longest = [], 0
+    rows: list[tuple[int, dict[str, str]]] = []
+    longest = 0
     for number, cells in _read_rows(file, required, optional):
         longest = max(longest, *map(len, cells.values()))
         if longest > LONGEST_CELL:

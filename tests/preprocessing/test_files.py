@@ -1,8 +1,6 @@
 import os
 import time
 
-import pytest
-
 from hert.preprocessing import files
 from hert.preprocessing.files import find_meshes, scan, walk_files
 
@@ -49,15 +47,16 @@ def test_links_are_followed_but_no_folder_is_entered_twice(tmp_path):
     assert list(seen.outside) == ["above", "cached.off", "linked", "linked/loop", "linked_again"]
 
 
-def test_a_folder_that_cannot_be_read_is_named(tmp_path):
+def test_a_folder_that_cannot_be_read_is_named(tmp_path, monkeypatch):
+    def scandir(folder, real=os.scandir):  # chmod would not stop root, who runs the tests in containers
+        if folder.endswith("closed"):
+            raise PermissionError(13, "Permission denied")
+        return real(folder)
+
     touch(tmp_path, "open/a.off", "closed/b.off")
-    (tmp_path / "closed").chmod(0)
-    try:
-        if os.access(tmp_path / "closed", os.R_OK):
-            pytest.skip("this user can read every folder")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
         seen = scan(tmp_path)
-    finally:
-        (tmp_path / "closed").chmod(0o700)
     assert (seen.files, list(seen.unseen)) == (["open/a.off"], ["closed"])
     assert list(scan(tmp_path / "absent").unseen) == ["."]
 
