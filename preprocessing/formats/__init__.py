@@ -16,7 +16,7 @@ from hert.preprocessing.formats.unread import unread_kind
 @dataclass(frozen=True)
 class Format:
     suffixes: tuple[str, ...]
-    # `module.function` in preprocessing/reading. It takes the file's bytes, and also its path if the format
+    # `module:function` in preprocessing/reading. It takes the file's bytes, and also its path if the format
     # has `named_files`, and returns Polygons.
     parser: str
     unit: Literal["mm", "m"] | None = None  # of the parser's result; None if files do not say
@@ -25,16 +25,16 @@ class Format:
 
 
 FORMATS = (
-    Format((".off",), "off.parse_off"),
-    Format((".stl",), "stl.parse_stl"),
-    Format((".obj",), "obj.parse_obj"),
-    Format((".ply",), "ply.parse_ply"),
-    Format((".glb",), "glb.parse_glb", "m"),
-    Format((".gltf",), "glb.parse_gltf", "m", gltf_text.named_files),
-    Format((".3mf",), "three_mf.parse_3mf", "mm", may_be_packed=True),
-    Format(step_text.SUFFIXES, "step.parse_step", "mm", step_text.named_files, may_be_packed=True),
-    Format((".iges", ".igs"), "iges.parse_iges", "mm"),
-    Format((".brep", ".brp"), "brep.parse_brep"),
+    Format((".off",), "off:parse_off"),
+    Format((".stl",), "stl:parse_stl"),
+    Format((".obj",), "obj:parse_obj"),
+    Format((".ply",), "ply:parse_ply"),
+    Format((".glb",), "glb:parse_glb", "m"),
+    Format((".gltf",), "glb:parse_gltf", "m", gltf_text.named_files),
+    Format((".3mf",), "three_mf:parse_3mf", "mm", may_be_packed=True),
+    Format(step_text.SUFFIXES, "cad.step:parse_step", "mm", step_text.named_files, may_be_packed=True),
+    Format((".iges", ".igs"), "cad.iges:parse_iges", "mm"),
+    Format((".brep", ".brp"), "cad.brep:parse_brep"),
 )
 _BY_SUFFIX = {suffix: row for row in FORMATS for suffix in row.suffixes}
 MESH_SUFFIXES = tuple(sorted(_BY_SUFFIX))

@@ -12,7 +12,7 @@ START = b"ISO-10303-21"
 
 # Exporters do not always double a quote inside a string, so only one before `,` or `)` closes it. Possessive
 # quantifiers would be the natural way to write this, but Python 3.11.2 matches them wrongly.
-_STRING_OR_COMMENT = re.compile(rb"(')[^']*(?:'(?:'|(?!\s*[,)]))[^']*)*'?|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(rb"('[^']*(?:'(?:'|(?!\s*[,)]))[^']*)*'?)|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _ENTITY = re.compile(rb"#(\d+)=(\w*)\(([^;]*)")
 _DOCUMENTS = re.compile(rb"DOCUMENT(?:_FILE|S)\s*\(")  # the second ends ..._WITH_ASSOCIATED_DOCUMENTS
 _ESCAPE = re.compile(r"\\X2\\((?:[0-9A-F]{4})+)\\X0\\|\\X\\([0-9A-F]{2})|\\S\\(.)|(?<=.)\\\\|''")
@@ -36,15 +36,13 @@ def compact(data: memoryview, strings: list[bytes] | None = None) -> bytes:
 
     If a list is given, the strings are moved there, and each is replaced by its place in the list.
     """
-
-    def moved(match: re.Match[bytes]) -> bytes:
-        if not match[1] or strings is None:
-            return b""
-        strings.append(match[0][1:-1])
-        return b"'%d'" % (len(strings) - 1)
-
-    text = _STRING_OR_COMMENT.sub(rb"\1\1" if strings is None else moved, to_utf8(data))
-    return text.translate(None, b" \t\r\n").upper()
+    pieces = _STRING_OR_COMMENT.split(to_utf8(data))  # every second piece is a string, or None for a comment
+    if strings is None:
+        pieces[1::2] = [b"''" if string else b"" for string in pieces[1::2]]
+    else:
+        strings += [(string or b"")[1:-1] for string in pieces[1::2]]
+        pieces[1::2] = [b"'%d'" % place if string else b"" for place, string in enumerate(pieces[1::2])]
+    return b"".join(pieces).translate(None, b" \t\r\n").upper()
 
 
 class Entities:

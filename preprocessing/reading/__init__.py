@@ -46,7 +46,7 @@ def read_mesh(path: Path | str) -> Mesh:
     if bytes(data[:4]).startswith((GZIP, ZIP)) and not row.may_be_packed:
         raise MeshError("a compressed archive, not a mesh: unpack it first")
     try:
-        parse = resolve_name(f"{__name__}.{row.parser.replace('.', ':')}")
+        parse = resolve_name(f"{__name__}.{row.parser}")
         with np.errstate(all="ignore"):  # cleaning refuses the NaN and infinities that matter
             return clean(parse(data, path) if row.named_files else parse(data))
     except MemoryError as error:

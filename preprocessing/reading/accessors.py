@@ -1,17 +1,17 @@
-"""The GLB container: its JSON document, and the arrays that the document's accessors describe."""
+"""A glTF file: its JSON document, and the arrays that the document's accessors describe."""
 
 import base64
-import json
 import struct
 from functools import cache
-from typing import Any
+from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 
 from hert.preprocessing.formats import limits
+from hert.preprocessing.formats.gltf_text import Json, file_name, load_document
+from hert.preprocessing.formats.references import locate, map_referred
 from hert.preprocessing.mesh import MeshError
-
-Json = dict[str, Any]
 
 _COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
@@ -20,12 +20,17 @@ _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 class Glb:
     """A damaged document raises LookupError, TypeError, ValueError and the like, for the caller to name."""
 
-    def __init__(self, data: memoryview) -> None:
-        chunks = _chunks(data)
-        limits.check_limit(len(chunks[b"JSON"]), limits.GLTF_JSON_BYTES, "bytes of JSON")
-        self.document: Json = json.loads(str(chunks[b"JSON"], "utf-8-sig", "replace").rstrip("\0"))
+    def __init__(self, data: memoryview, path: Path | None) -> None:
+        """`path` is given for a `.gltf`, which may keep its buffers in other files."""
+        is_binary = path is None or data[:4] == b"glTF"
+        chunks = _chunks(data) if is_binary else {b"JSON": data}
+        self.document = load_document(chunks[b"JSON"])
+        if not is_binary and not str(self.document["asset"]["version"]).startswith("2"):
+            raise MeshError("not glTF 2: export it again as glTF 2.0")
+        self._path = None if is_binary else path
         self._binary = chunks.get(b"BIN\0", memoryview(b""))
         self._buffer = cache(self._load_buffer)
+        self._files: dict[Path, memoryview] = {}
         self._values_read = 0
         self._most_unstored = max(len(data), limits.INSTANCES)
 
@@ -81,14 +86,18 @@ class Glb:
         return np.ndarray(shape, component, view, offset, (stride, component.itemsize))
 
     def _load_buffer(self, index: int) -> memoryview:
-        uri = self.get("buffers", index).get("uri")
-        if uri is None:
+        buffer = self.get("buffers", index)
+        if buffer.get("uri") is None:
             return self._binary if index == 0 else memoryview(b"")
-        if not uri.startswith("data:"):
-            raise MeshError(
-                "its geometry is in another file, which is never read: export a self-contained GLB"
-            )
-        return memoryview(base64.b64decode(uri.partition(";base64,")[2]))
+        if (name := file_name(buffer)) is None:
+            return memoryview(base64.b64decode(unquote(buffer["uri"].partition(";base64,")[2])))
+        if self._path is None:
+            raise MeshError("its geometry is in another file: export a self-contained GLB, or a .gltf")
+        path = locate(self._path, name)
+        if path not in self._files:
+            limits.check_limit(len(self._files) + 1, limits.FILES, "buffer files")
+            self._files[path] = map_referred(path)
+        return self._files[path]
 
 
 def _chunks(data: memoryview) -> dict[bytes, memoryview]:

@@ -1,14 +1,16 @@
-"""Binary glTF 2.0: the triangles of the default scene, as they stand before any animation."""
+"""glTF 2.0, binary or text: the triangles of the default scene, as they stand before any animation."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.reading.accessors import Glb, Json
+from hert.preprocessing.reading.assembly import Placed, join
 from hert.preprocessing.reading.cleaning import checked_indices
 from hert.preprocessing.reading.polygons import Polygons, strip_triangles
 from hert.preprocessing.reading.scene import Scene
@@ -22,43 +24,32 @@ Attributes = Callable[[str, str], np.ndarray]  # name, type -> values
 
 
 def parse_glb(data: memoryview) -> Polygons:
+    return _parse(data, None)
+
+
+def parse_gltf(data: memoryview, path: Path) -> Polygons:
+    return _parse(data, path)
+
+
+def _parse(data: memoryview, path: Path | None) -> Polygons:
     try:
-        return _flatten(Glb(data))
+        glb = Glb(data, path)
+        for name in glb.document.get("extensionsRequired", ()):
+            if name not in _HANDLED and not any(topic in name for topic in _ONLY_APPEARANCE):
+                raise MeshError(f"it needs the glTF extension {name!r:.60}: export it without")
+        return join(_placed_primitives(glb))
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         raise MeshError(f"damaged glTF: {error!r:.200}") from error
 
 
-def _flatten(glb: Glb) -> Polygons:
-    for name in glb.document.get("extensionsRequired", ()):
-        if name not in _HANDLED and not any(topic in name for topic in _ONLY_APPEARANCE):
-            raise MeshError(f"it needs the glTF extension {name!r:.60}: export it without")
-    all_vertices, all_corners = [], []
-    vertex_count = face_count = 0
-    for vertices, faces, places in _placed_primitives(glb):
-        offsets = vertex_count + len(vertices) * np.arange(len(places))
-        vertex_count += len(vertices) * len(places)
-        face_count += len(faces) * len(places)
-        limits.check_limit(face_count, limits.FACES, "triangles with its instances")
-        limits.check_limit(vertex_count, limits.VERTICES, "vertices with its instances")
-        linear = places[:, :3, :3]
-        all_vertices.append((vertices @ linear.transpose(0, 2, 1) + places[:, None, :3, 3]).reshape(-1, 3))
-        placed = faces + offsets.astype(np.int32)[:, None, None]
-        mirrored = np.linalg.det(linear) < 0
-        placed[mirrored] = placed[mirrored, :, ::-1]
-        all_corners.append(placed.ravel())
-    if not all_corners:
-        raise MeshError("its scene has no faces: it is empty, or has points or lines only")
-    return Polygons(np.concatenate(all_vertices), np.concatenate(all_corners))
-
-
-def _placed_primitives(glb: Glb) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Vertices, faces and N x 4 x 4 places. A mesh that many nodes share is decoded once."""
+def _placed_primitives(glb: Glb) -> Iterator[Placed]:
+    """A mesh that many nodes share is decoded once."""
     scene = Scene(glb)
     users = defaultdict(list)
     instance_count = primitive_count = 0
     for node, world in scene.mesh_nodes():
         weights = node.get("weights") or glb.get("meshes", node["mesh"]).get("weights", ())
-        # Joints alone place a skinned mesh.
+        # glTF says to ignore the node's own transform for a skinned mesh: its joints place it.
         places = scene.instances(node, np.eye(4) if "skin" in node else world)
         instance_count += len(places)
         limits.check_limit(instance_count, limits.INSTANCES, "instances")

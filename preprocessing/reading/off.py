@@ -13,7 +13,7 @@ from hert.preprocessing.reading.tokens import NUMBER, Tokens, tokenise
 
 # The keyword is optional, and ModelNet often has no blank after it: `OFF490 518 0`.
 _HEADER = re.compile(
-    rb"(?:\s++|#[^\r\n]*+)*+"
+    rb"\s*(?:#[^\r\n]*\s*)*"
     rb"(?:(?P<extras>(?:ST|C|(?-i:N))*)(?P<homogeneous>4)?(?P<any_dimension>n)?OFF"
     rb"(?P<binary>[ \t]+BINARY[^\n]*\n)?)?",
     re.IGNORECASE,

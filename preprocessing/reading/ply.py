@@ -10,7 +10,7 @@ from hert.preprocessing.formats.contents import to_utf8
 from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.reading.polygons import Polygons, strip_triangles
 from hert.preprocessing.reading.records import TEXT, Field, Records
-from hert.preprocessing.reading.tokens import NUMBER, tokenise
+from hert.preprocessing.reading.tokens import KEYWORD, NUMBER, tokenise
 
 _HEADER_BYTES = 2**20
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -45,14 +45,16 @@ class _Element:
 
 
 def parse_ply(data: memoryview) -> Polygons:
-    elements, body, is_text = _split(data)
+    elements, body, lines = _split(data)
+    elements = [element for element in elements if element.count and element.fields]
+    # Exporters add columns that they do not declare. These can be skipped if each record has its own line.
+    by_line = lines is not None and len(lines) - 1 == sum(element.count for element in elements)
     vertices, corners, sizes = np.empty((0, 3)), [np.empty(0, np.int32)], [np.empty(0, np.int64)]
-    at = 0
+    at = line = 0
     for element in elements:
-        if not element.count or not element.fields:
-            continue
-        records = Records(body, at, element.count, element.fields, f"`{element.name}` records")
-        at = records.end
+        own_lines = lines[line:] if by_line and lines is not None else None
+        records = Records(body, at, element.count, element.fields, f"`{element.name}` records", own_lines)
+        at, line = records.end, line + element.count
         if element.name == "vertex":
             vertices = np.column_stack([records.column(element.find(axis)) for axis in "xyz"])
         elif element.name in ("face", "tristrips"):
@@ -61,14 +63,14 @@ def parse_ply(data: memoryview) -> Polygons:
                 indices, lengths = _unstrip(indices, lengths)
             corners.append(indices)
             sizes.append(lengths)
-    if is_text and at < len(body):
+    if lines is not None and not by_line and at < len(body):
         raise MeshError("it holds more values than its header declares")
     return Polygons(vertices, np.concatenate(corners), np.concatenate(sizes))
 
 
-def _split(data: memoryview) -> tuple[list[_Element], memoryview, bool]:
-    """The header's elements, the body as binary, and whether that was text."""
-    is_text = re.search(rb"(?i)format\s+ascii", to_utf8(data[:1024])) is not None
+def _split(data: memoryview) -> tuple[list[_Element], memoryview, np.ndarray | None]:
+    """The header's elements, the body as binary, and, if it was text, where its lines start and end."""
+    is_text = re.search(rb"(?i)[\r\n]\s*format\s+ascii", to_utf8(data[:1024])) is not None
     if is_text:
         data = memoryview(to_utf8(data))
     start = re.match(rb"(?i)\s*ply[ \t]*(\r\n|\r|\n)", data[:1024])
@@ -81,10 +83,13 @@ def _split(data: memoryview) -> tuple[list[_Element], memoryview, bool]:
         raise MeshError("truncated: no `end_header`")
     elements = _parse_header(bytes(data[: end.start()]), is_text)
     if not is_text:
-        return elements, data[end.end() :], False
-    tokens = tokenise(data[end.end() :])
-    values = np.where(tokens.kinds == NUMBER, tokens.values, np.nan)
-    return elements, values.view(np.uint8).data, True
+        return elements, data[end.end() :], None
+    tokens = tokenise(data[end.end() :], ("comment", "obj_info"))
+    values, widths = np.where(tokens.kinds == NUMBER, tokens.values, np.nan), np.diff(tokens.line_starts)
+    is_data = tokens.kinds[tokens.line_starts[:-1]] < KEYWORD
+    if not is_data.all():
+        values, widths = values[np.repeat(is_data, widths)], widths[is_data]
+    return elements, values.view(np.uint8).data, TEXT.itemsize * np.append(0, np.cumsum(widths))
 
 
 def _parse_header(header: bytes, is_text: bool) -> list[_Element]:

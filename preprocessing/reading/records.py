@@ -19,9 +19,20 @@ class Field:
 
 
 class Records:
-    """`count` records from byte `start` of `data` to byte `self.end`. Refuses if they are not all there."""
+    """`count` records from byte `start` of `data` to byte `self.end`. Refuses if they are not all there.
 
-    def __init__(self, data: memoryview, start: int, count: int, fields: Sequence[Field], what: str) -> None:
+    If `lines` is given, record i starts at byte `lines[i]`, and what is left before the next one is ignored.
+    """
+
+    def __init__(
+        self,
+        data: memoryview,
+        start: int,
+        count: int,
+        fields: Sequence[Field],
+        what: str,
+        lines: np.ndarray | None = None,
+    ) -> None:
         self._data, self._fields = data, fields
         sizes = np.array([field.type.itemsize for field in fields], np.int64)
         length_sizes = np.array([f.length_type.itemsize if f.length_type else 0 for f in fields], np.int64)
@@ -30,7 +41,14 @@ class Records:
         smallest = int(np.where(length_sizes, length_sizes, sizes).sum())
         room = min(count, (len(data) - start) // smallest)
         self._offsets, self._lengths, self.end = _walk(
-            np.frombuffer(data.toreadonly(), np.uint8), start, room, sizes, length_sizes, big_endian, is_text
+            np.frombuffer(data.toreadonly(), np.uint8),
+            start,
+            room,
+            np.empty(0, np.int64) if lines is None else lines,
+            sizes,
+            length_sizes,
+            big_endian,
+            is_text,
         )
         if len(self._offsets) < count:
             raise MeshError(
@@ -55,6 +73,7 @@ def _walk(
     data: np.ndarray,
     at: int,
     count: int,
+    lines: np.ndarray,
     sizes: np.ndarray,
     length_sizes: np.ndarray,
     big_endian: bool,
@@ -62,10 +81,13 @@ def _walk(
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """Offset and length of each field of the records that are whole, and where they end."""
     offsets, lengths = np.empty((count, len(sizes)), np.int64), np.empty((count, len(sizes)), np.int32)
+    end = len(data)
     for record in range(count):
+        if len(lines):
+            at, end = lines[record], lines[record + 1]
         for field in range(len(sizes)):
             width, length = length_sizes[field], 1.0
-            if at + width > len(data):
+            if at + width > end:
                 length = -1.0
             elif width == 8 and is_text:
                 length = data[at : at + 8].view(np.float64)[0]
@@ -74,7 +96,7 @@ def _walk(
                 for byte in range(width):
                     length = 256 * length + data[at + (byte if big_endian else width - 1 - byte)]
             at += width
-            if not 0 <= length * sizes[field] <= len(data) - at or length != int(length):
+            if not 0 <= length * sizes[field] <= end - at or length != int(length):
                 return offsets[:record], lengths[:record], at
             offsets[record, field], lengths[record, field] = at, int(length)
             at += int(length) * sizes[field]

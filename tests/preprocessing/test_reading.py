@@ -127,7 +127,8 @@ BROKEN = [
     ("ply", ply() + "3 0 1 2\n", "more values than"),
     ("ply", ply().replace("double y", "double w"), "no property `y`"),
     ("ply", ply().replace("double y", "quad y"), "line 9"),
-    ("fbx", "anything", "not a known kind"),
+    ("txt", "anything", "not a known kind"),
+    ("sldprt", "anything", "SolidWorks files are not read"),
 ]
 
 

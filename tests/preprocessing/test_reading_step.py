@@ -26,6 +26,10 @@ def test_every_unit_becomes_millimetres(unit):
     assert_box(read_mesh(CASES / f"box_{unit}.step"), (10, 20, 30), 2200)
 
 
+def test_a_part_far_from_its_origin_keeps_its_shape():
+    assert_box(read_mesh(CASES / "box_far_away.step"), (10, 20, 30), 2200)
+
+
 def test_nested_components_are_placed():
     pins = read_mesh(CASES / "four_pins_inch.step")
     assert_box(pins, (85, 30, 35), 4 * 2 * pi * 5 * (5 + 30), tolerance=2e-3)
@@ -57,8 +61,7 @@ BROKEN = {
     "not a STEP file": "probe begin {}",
     "#23 is used but not defined": BOX.replace("#23 =", "#9923 ="),
     "only 5 of its 6 faces": BOX.replace("= PLANE(", "= PLAIN(", 1),
-    "other files": (CASES / "four_pins_external.step").read_text(),
-    "too far": (CASES / "box_far_away.step").read_text(),
+    "missing from its folder": (CASES / "four_pins_external.step").read_text(),
     "contains itself": with_components([(5, 5)]),
     "over the limit": with_components([(level, level + 1) for level in range(1, 50)] * 2),
     "no shape": "ISO-10303-21; nonsense END-ISO-10303-21;",
