@@ -1,21 +1,29 @@
-"""Pretrained models, from the model hub or from a folder."""
+"""Pretrained models, from the model hub or from a folder. Only reading their weights imports torch."""
 
 import json
 from pathlib import Path
-from typing import Any
-
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
+from typing import TYPE_CHECKING, Any
 
 from hert.errors import HertError
 from hert.storage.digests import digest_of, file_hash
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
 MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 
+# The default models are pinned, so that a change on the hub cannot change anybody's features.
+REVISIONS = {
+    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "microsoft/resnet-18": "65a5785d9156231087c481e0c7dd33a5ff6f7e3e",
+}
 
-def read_pretrained(model: str) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
+
+def read_pretrained(model: str) -> tuple[dict[str, Any], dict[str, "Tensor"]]:
     """A model's configuration and float32 weights. Pickled weights are never read."""
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
     config, weights = model_file(model, "config.json"), model_file(model, "model.safetensors")
     try:
         return json.loads(config.read_bytes()), {name: w.float() for name, w in load_file(weights).items()}
@@ -42,12 +50,20 @@ def model_file(model: str, name: str) -> Path:
             raise HertError(f"the model folder {folder} has no {name}")
         return folder / name
 
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
 
+    revision = REVISIONS.get(model, "main")
     try:
-        cached = try_to_load_from_cache(model, name)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(model, name))
-    except (OSError, ValueError) as error:
+        cached = try_to_load_from_cache(model, name, revision=revision)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(model, name, revision=revision))
+    except errors.HFValidationError as error:
+        raise HertError(f"the model '{model}' is not a folder, nor a name on the model hub") from error
+    except Exception as error:  # the errors of the hub's HTTP and Xet clients share no other base class
+        cause = error.__cause__ or error
+        reason = str(cause).strip().partition("\n")[0] or type(cause).__name__
         raise HertError(
-            f"the model '{model}' is not a folder, and the model hub did not give its {name}: {error}"
+            f"the model '{model}' is not a folder, and the model hub did not give its {name} ({reason}). "
+            f"To work offline, run `hf download {model} {' '.join(MODEL_FILES)} --revision {revision} "
+            f"--cache-dir DIR` on a machine with a network, and copy what DIR holds to "
+            f"{constants.HF_HUB_CACHE}. Or name a folder with those files as the model"
         ) from error
