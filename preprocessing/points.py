@@ -1,10 +1,13 @@
 """Points spread evenly over a surface."""
 
 import numpy as np
-import open3d as o3d
 
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.settings import POINTS
+from hert.preprocessing.system import system_libraries
+
+with system_libraries("Open3D"):
+    import open3d as o3d
 
 CANDIDATES = 3 * POINTS
 

@@ -4,11 +4,14 @@ import re
 from pathlib import Path
 
 import numpy as np
-import open3d as o3d
 from PIL import Image
 
 from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.settings import POINTS, VIEWS, VOXELS
+from hert.preprocessing.system import system_libraries
+
+with system_libraries("Open3D"):
+    import open3d as o3d
 
 POINTS_FILE = f"pointcloud/pt_{POINTS}.pts"
 VOXELS_FILE = f"voxel/vox_{VOXELS}.ply"

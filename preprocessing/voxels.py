@@ -1,12 +1,15 @@
 """The cells of a grid that a surface passes through."""
 
 import numpy as np
-import open3d as o3d
 from numba import njit
 
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.points import to_open3d
 from hert.preprocessing.settings import VOXELS
+from hert.preprocessing.system import system_libraries
+
+with system_libraries("Open3D"):
+    import open3d as o3d
 
 # A little over the unit cube, so that faces on its walls fall inside the outermost cells.
 HALF_SIDE = 0.5 / 0.999

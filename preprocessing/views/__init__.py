@@ -6,14 +6,15 @@ import numpy as np
 
 from hert.preprocessing.mesh import Mesh, MeshError
 from hert.preprocessing.settings import PreprocessSettings
+from hert.preprocessing.views import blender  # noqa: F401  (it must be the first to import bpy)
 from hert.preprocessing.views.authors import AuthorsStudio
 from hert.preprocessing.views.cameras import RING
 from hert.preprocessing.views.fast import FastStudio
 from hert.preprocessing.views.shading import WHITE
 
-LEAST_COVER = 3e-4  # of the fullest view's pixels
+LEAST_COVER = 3e-4  # the share of its pixels that the mesh must cover in at least one view
 
-# One scene of each look serves a process for its whole life.
+# A process builds the scene of each look once, and uses it for every mesh.
 _fast, _authors = cache(FastStudio), cache(AuthorsStudio)
 
 

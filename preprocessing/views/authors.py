@@ -1,5 +1,6 @@
 """The scene of the paper's authors: a grey object over a white floor, under four lamps, in Cycles."""
 
+import sys
 import tempfile
 from itertools import product
 from pathlib import Path
@@ -17,7 +18,7 @@ from hert.preprocessing.views.cameras import RING
 DISTANCE = 3.6
 FIELD_OF_VIEW = 25
 FLOOR = -0.7
-SAME_PLACE = 1e-3
+SAME_PLACE = 1e-3  # faces that are nearer to each other than this count as one
 
 
 class AuthorsStudio:
@@ -83,8 +84,8 @@ def diffuse(grey: float) -> bpy.types.Material:
     nodes, link = material.node_tree.nodes, material.node_tree.links.new
     shader = nodes.new("ShaderNodeBsdfDiffuse")
     shader.inputs["Color"].default_value = (grey, grey, grey, 1)
-    # Of two faces in one place each would shadow the other, and both be black. So the nearest hits of a
-    # ray are seen through.
+    # Two faces in one place would shadow each other and render black. So a face is transparent to a ray
+    # that starts right beside it.
     near, mix = nodes.new("ShaderNodeMath"), nodes.new("ShaderNodeMixShader")
     near.operation, near.inputs[1].default_value = "LESS_THAN", SAME_PLACE
     link(nodes.new("ShaderNodeLightPath").outputs["Ray Length"], near.inputs[0])
@@ -102,7 +103,8 @@ def use_cuda(scene: bpy.types.Scene) -> None:
         preferences.compute_device_type = "CUDA"
         devices = preferences.get_devices_for_type("CUDA")
     if not any(device.type == "CUDA" for device in devices):
-        raise RuntimeError("a GPU was asked for, but Blender finds no CUDA device")
+        print("Blender finds no CUDA device that it can use, so it renders on the CPU", file=sys.stderr)
+        return
     for device in devices:
         device.use = device.type == "CUDA"
     scene.cycles.device = "GPU"

@@ -1,8 +1,21 @@
-"""What both looks ask of Blender: a scene that lasts, and a render that says nothing."""
+"""What both looks ask of Blender: a scene to use again and again, and a render that prints nothing."""
 
-import bpy
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 from hert.preprocessing.quiet import silenced
+from hert.preprocessing.system import system_libraries
+
+_started_by_us = "bpy" not in sys.modules
+with system_libraries("Blender"):
+    import bpy
+
+# Blender makes a temporary folder as it starts, and leaves it behind unless the process ends in the usual
+# way, which the workers of `multiprocessing` do not. Our renders never use it.
+if _started_by_us:
+    with suppress(OSError):
+        Path(bpy.app.tempdir).rmdir()
 
 
 def new_scene(name: str, engine: str) -> bpy.types.Scene:

@@ -1,6 +1,7 @@
 """Blender's rasteriser without a display. Mesa runs it on the CPU where no GPU is asked for."""
 
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
@@ -8,23 +9,26 @@ from typing import Any, TypeVar
 
 import bpy
 
+from hert.preprocessing.system import require_egl
 from hert.preprocessing.views.blender import new_scene, render
 
 T = TypeVar("T")
 
-MESA = Path("/usr/share/glvnd/egl_vendor.d/50_mesa.json")
+# The file that tells EGL where Mesa is: that of a conda environment, or else the system's.
+MESA_FILES = [Path(prefix, "share/glvnd/egl_vendor.d/50_mesa.json") for prefix in (sys.base_prefix, "/usr")]
 
 
 class Canvas:
     """Runs functions that use the `gpu` module, which headless Blender opens only to a render engine."""
 
     def __init__(self, device: str) -> None:
-        # Mesa reads these when the first render starts. With no threads of its own, it draws on ours.
+        # Mesa reads these when it starts. With no threads of its own, it draws on the calling thread.
         os.environ["LP_NUM_THREADS"] = "0"
         if device == "cpu":
             os.environ["LIBGL_ALWAYS_SOFTWARE"] = "1"
-            if MESA.exists():
-                os.environ["__EGL_VENDOR_LIBRARY_FILENAMES"] = str(MESA)
+            if mesa := next(filter(Path.exists, MESA_FILES), None):  # or EGL would prefer an NVIDIA card
+                os.environ["__EGL_VENDOR_LIBRARY_FILENAMES"] = str(mesa)
+        require_egl()
         self.scene = new_scene("canvas", "CYCLES")
         self.scene.render.resolution_x = self.scene.render.resolution_y = 4  # its own picture is not used
 

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -100,6 +101,44 @@ for look in ("fast", "authors"):
     headless = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, env=headless, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+DRAW = """
+import numpy as np
+from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.settings import PreprocessSettings
+from hert.preprocessing.views import canvas, render_views
+{before}
+render_views(Mesh(np.eye(3) - 0.5, np.array([[0, 1, 2]])), PreprocessSettings(size=32))
+"""
+
+
+def run_python(script, **variables):
+    command, environment = [sys.executable, "-c", script], os.environ | variables
+    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120)
+
+
+@pytest.mark.slow
+def test_a_process_that_ends_abruptly_leaves_no_folder_behind(tmp_path):
+    done = run_python(DRAW.format(before="import os") + "os._exit(0)", TMPDIR=str(tmp_path))
+    assert (done.returncode, list(tmp_path.iterdir())) == (0, [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="EGL is used on Linux only")
+def test_a_missing_mesa_is_named_as_a_fault_of_the_machine(tmp_path):
+    script = DRAW.format(before="canvas.MESA_FILES.clear()")
+    done = run_python(script, __EGL_VENDOR_LIBRARY_FILENAMES=str(tmp_path / "none.json"))
+    assert done.returncode == 1
+    assert re.search("MachineError: .*no working driver.*libegl-mesa0", done.stderr)
+
+
+@pytest.mark.parametrize(("package", "module"), [("bpy", "views"), ("open3d", "voxels")])
+def test_a_missing_system_library_is_named(package, module, tmp_path):
+    (tmp_path / f"{package}.py").write_text("raise ImportError('libGL.so.1: cannot open shared object file')")
+    done = run_python(
+        f"import sys; sys.path.insert(0, {str(tmp_path)!r}); import hert.preprocessing.{module}"
+    )
+    assert re.search(r"MachineError: .*libGL\.so\.1.*make install", done.stderr)
 
 
 def test_the_authors_look_is_close_to_their_own_renders(shared_data):
