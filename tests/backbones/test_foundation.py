@@ -7,6 +7,7 @@ import torch.nn.functional as F
 import transformers as tf
 
 from hert.backbones.foundation.model import Foundation, chosen_views
+from hert.backbones.hub import model_file
 from hert.backbones.settings import FoundationSettings
 from hert.errors import HertError
 
@@ -49,6 +50,23 @@ def pooled(encode, views):
 def test_with_the_background_kept_it_is_the_model_of_transformers(dino, views, tmp_path):
     ours = Foundation(FoundationSettings(saved(dino, tmp_path), views=12, size=56, background="keep"))
     torch.testing.assert_close(ours(views), pooled(lambda pixels: dino(pixels).pooler_output, views))
+
+
+@pytest.mark.slow
+def test_with_the_published_weights_it_is_the_model_of_transformers():
+    folder = model_file(FoundationSettings.model, "config.json").parent
+    rows, columns = torch.meshgrid(torch.arange(224), torch.arange(224), indexing="ij")
+    discs = [(rows - 112).square() + (columns - x).square() < r * r for x, r in [(112, 100), (70, 50)]]
+    views = torch.stack([torch.where(disc, 40 + rows // 2 + columns % 32, 255) for disc in discs]).byte()
+    mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[:, :, None, None]
+    with torch.no_grad():
+        theirs = tf.AutoModel.from_pretrained(folder)((views[:, None] / 255 - mean) / deviation).pooler_output
+        kept, merged = (
+            Foundation(FoundationSettings(views=1, background=background))(views[:, None])
+            for background in ("keep", "merge")
+        )
+    torch.testing.assert_close(kept, F.normalize(theirs), atol=2e-5, rtol=0)
+    assert F.cosine_similarity(merged, theirs).min() > 0.9 > F.cosine_similarity(*theirs, dim=0)
 
 
 def test_merging_equals_giving_each_blank_patch_its_regions_mean(dino, views, tmp_path):
