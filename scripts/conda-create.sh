@@ -19,15 +19,17 @@ trap 'rm -rf "$tools"' EXIT
 export PYTHONPATH="$tools/site" RATTLER_CACHE_DIR="$tools/cache"
 
 # Debian and Ubuntu come without pip and venv, and some without Python. Anybody may download and unpack them.
-unpack_debians_pip() {
+unpack_debians_python() {
     mkdir -p "$tools/lists/partial" "$tools/archives/partial"
+    : >"$tools/status" # as if nothing were installed, so that the unpacked Python is whole
     for action in update "install --download-only --no-install-recommends python3-pip"; do
-        apt-get -qq -o Dir::State::Lists="$tools/lists" -o Dir::Cache="$tools" -o Debug::NoLocking=true $action
+        apt-get -qq -o Dir::State::Lists="$tools/lists" -o Dir::State::status="$tools/status" \
+            -o Dir::Cache="$tools" -o Debug::NoLocking=true $action
     done
+    rm "$tools"/archives/libc6_*.deb # glibc must stay the one that matches the system's loader
     for package in "$tools"/archives/*.deb; do
         dpkg-deb --extract "$package" "$tools"
     done
-    export PATH="$tools/usr/bin:$PATH" PYTHONPATH="$PYTHONPATH:$tools/usr/lib/python3/dist-packages"
     export LD_LIBRARY_PATH="$tools/usr/lib/x86_64-linux-gnu:$tools/lib/x86_64-linux-gnu"
 }
 
@@ -37,8 +39,8 @@ if "$python" -m pip --version >/dev/null 2>&1; then
 elif "$python" -m venv "$tools/venv" >/dev/null 2>&1; then
     python=$tools/venv/bin/python
 elif command -v apt-get >/dev/null; then
-    unpack_debians_pip
-    python=python3
+    unpack_debians_python
+    python=$tools/usr/bin/python3
 else
     echo "Found neither a conda client nor a Python 3 with pip. Put one of them on PATH, and try again." >&2
     exit 1
@@ -54,7 +56,7 @@ if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 8))'; then
 else
     # This Python is too old for py-rattler, as RHEL 8's is. uv finds a newer one, or downloads it.
     fetch pip
-    fetch --python-version 3.8 --only-binary :all: "$rattler" uv
+    fetch --upgrade --ignore-requires-python --python-version 3.8 --only-binary :all: "$rattler" uv
     UV_PYTHON_INSTALL_DIR=$tools/python "$tools/site/bin/uv" run --no-cache --no-project --python '>=3.8' \
         "$script" "$prefix" "$@"
 fi
