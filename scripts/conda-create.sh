@@ -16,7 +16,7 @@ done
 tools=$prefix-tools
 mkdir -p "$tools"
 trap 'rm -rf "$tools"' EXIT
-export PYTHONPATH="$tools/site" RATTLER_CACHE_DIR="$tools/cache"
+export PYTHONPATH="$tools/site" XDG_CACHE_HOME="$tools/cache"
 
 # Debian and Ubuntu come without pip and venv, and some without Python. Anybody may download and unpack them.
 unpack_debians_python() {
