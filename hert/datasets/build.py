@@ -121,7 +121,7 @@ def _with_drawn_split(root: Path, catalog: Catalog, settings: CatalogSettings, d
     if copies:
         notes.append(
             f"Identical files share one role and count as one object in the draw: "
-            f"{sum(map(len, copies)):,} files are copies of {len(copies):,}, such as {some(copies[0], 3)}."
+            f"{sum(map(len, copies)):,} files in {len(copies):,} groups, such as {some(copies[0], 3)}."
         )
     if mixed := [group for group in copies if len({fine[path] for path in group}) > 1]:
         notes.append(

@@ -109,6 +109,11 @@ class Paper:
             notes = [f"This is only a part of {title}, so its scores are not the whole set's. {missing}"]
         elif given and len(drawn) == len(entries):
             status = f"{title}, all of {given}"
+        if given and size == "so" and len(drawn) < len(entries):
+            notes.append(
+                f"To give the paper's counts, a seeded draw left out {len(entries) - len(drawn):,} objects "
+                "of the authors' split. The setting `counts: os` keeps them."
+            )
         source = next(iter(self.classes.values())).coarse_source
         return Catalog(drawn, f"a table by class ({source}); {status}", True, dropped, notes=notes)
 

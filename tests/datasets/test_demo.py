@@ -18,6 +18,7 @@ def demo(root, **settings):
     return {file.relative_to(root).as_posix(): file.read_bytes() for file in root.rglob("*.stl")}
 
 
+@pytest.mark.slow
 def test_the_default_set(tmp_path, build):
     fetch("demo", tmp_path, CatalogSettings())
     entries = build(tmp_path, "demo").entries

@@ -82,6 +82,7 @@ def test_a_part_of_esb_needs_no_folders_and_says_what_is_missing(tmp_path, build
     (note,) = catalog.notes
     assert "663 of 670 objects: 91 of 98 for training, 120 of 120 queries and 452 of 452 targets" in note
     assert note.endswith("1 of 41: Rectangular-Cubic Prism/Motor Bodies.")
+    assert "`counts: os` keeps them" in build(root, "so-esb", counts="so").notes[1]
     assert note in hert("catalog", "so-esb", root, "--out", tmp_path / "catalog.csv").output
 
 
@@ -95,6 +96,7 @@ def test_abo(shared_data, tmp_path, catalog, counts):
     assert counts(catalog("so-abo", root, "--set", "counts=os")) == (1082, 85, 5455)
 
 
+@pytest.mark.slow
 def test_modelnet(tmp_path, catalog, counts):
     names = {
         c: [f"{c}/{'test' if n > size - 20 else 'train'}/{c}_{n:04}" for n in range(1, size + 1)]
