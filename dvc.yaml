@@ -1,4 +1,4 @@
-# Written by `hert init`. Cores and the executor are set in profiles/.
+# Written by `hert init` and kept up to date. What you add is kept. Cores are set in profiles/.
 stages:
   prepare:
     foreach: ${datasets}
@@ -12,10 +12,10 @@ stages:
   catalog:
     foreach: ${datasets}
     do:
-      cmd: 'snakemake catalog --config only=${key} # version 1.1'
+      cmd: snakemake catalog --config only=${key}
       deps:
+        - .hert/dvc/catalog-${key}
         - .hert/prepared/${key}
-        - ${item.path}
       params:
         - datasets.${key}
         - catalog
@@ -25,8 +25,9 @@ stages:
   preprocess:
     foreach: ${datasets}
     do:
-      cmd: 'snakemake preprocess --config only=${key} # version 2.1.1'
+      cmd: snakemake preprocess --config only=${key}
       deps:
+        - .hert/dvc/preprocess-${key}
         - data/${key}/catalog
       params:
         - datasets.${key}
@@ -40,8 +41,9 @@ stages:
   train:
     foreach: ${datasets}
     do:
-      cmd: 'snakemake train --config only=${key} # version 1.1'
+      cmd: snakemake train --config only=${key}
       deps:
+        - .hert/dvc/train-${key}
         - data/${key}/catalog
         - data/${key}/shapes
         - results/${key}/rejected.csv
@@ -55,8 +57,9 @@ stages:
   features:
     foreach: ${datasets}
     do:
-      cmd: 'snakemake features --config only=${key} # version 1.1'
+      cmd: snakemake features --config only=${key}
       deps:
+        - .hert/dvc/features-${key}
         - data/${key}/catalog
         - data/${key}/shapes
         - results/${key}/rejected.csv
@@ -71,8 +74,9 @@ stages:
   fit:
     foreach: ${datasets}
     do:
-      cmd: 'snakemake fit --config only=${key} # version 1'
+      cmd: snakemake fit --config only=${key}
       deps:
+        - .hert/dvc/fit-${key}
         - data/${key}/catalog
         - data/${key}/shapes
         - results/${key}/rejected.csv
@@ -88,8 +92,9 @@ stages:
   evaluate:
     foreach: ${datasets}
     do:
-      cmd: 'snakemake evaluate --config only=${key} # version 1'
+      cmd: snakemake evaluate --config only=${key}
       deps:
+        - .hert/dvc/evaluate-${key}
         - data/${key}/catalog
         - data/${key}/shapes
         - results/${key}/rejected.csv
@@ -115,8 +120,9 @@ stages:
   report:
     foreach: ${datasets}
     do:
-      cmd: 'snakemake report --config only=${key} # version 1.1'
+      cmd: snakemake report --config only=${key}
       deps:
+        - .hert/dvc/report-${key}
         - data/${key}/catalog
         - data/${key}/shapes
         - results/${key}/rejected.csv
@@ -145,8 +151,9 @@ stages:
         - results/${key}/.receipts/card.json:
             persist: true
   tables:
-    cmd: 'snakemake tables # version 1'
+    cmd: snakemake tables
     deps:
+      - .hert/dvc/tables
       - results
     params:
       - params.yaml:

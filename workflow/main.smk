@@ -32,4 +32,4 @@ for phase in PHASES:
 
 
 onsuccess:
-    build.show_scores()
+    build.finish()

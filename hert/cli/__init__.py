@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from hert import __version__
 from hert.cli import benchmark, datasets, meshes, search, workspace
 from hert.errors import HertError
 
@@ -39,3 +40,4 @@ main = _Commands(
         if isinstance(command, click.Command)
     ],
 )
+click.version_option(__version__, message="hert %(version)s")(main)

@@ -1,9 +1,12 @@
 """Commands that make a workspace and run its jobs."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 import click
+
+from hert.errors import HertError
 
 
 @click.command()
@@ -38,17 +41,23 @@ def init(folder: Path, datasets: tuple[str, ...], up: str | None) -> None:
 @click.argument("name", default="")
 @click.option("--threads", default=1)
 @click.option("--gpus", default=0)
-def job(stage: str, dataset: str, name: str, threads: int, gpus: int) -> None:
+@click.option("--log", type=Path, required=True)
+def job(stage: str, dataset: str, name: str, threads: int, gpus: int, log: Path) -> None:
     """Run one job. Snakemake calls this."""
-    from hert.pipeline.runner import run_job
+    from hert.pipeline.runner import log_to, run_job
 
+    log_to(log)
     run_job((stage, dataset, name), threads, gpus > 0)
 
 
 @click.command(hidden=True)
-@click.argument("dataset")
-def prepare(dataset: str) -> None:
-    """Make a preset's raw folder. DVC calls this."""
-    from hert.pipeline import dvc_file
+@click.argument("dataset", required=False)
+def prepare(dataset: str | None) -> None:
+    """Tell DVC what is stale. Its first stage calls this for a data set, and our start-up hook for all."""
+    from hert.pipeline import dvc_stamps
 
-    dvc_file.prepare(dataset)
+    if dataset:
+        dvc_stamps.prepare(dataset)
+    else:
+        with suppress(HertError):  # DVC now has to run its first stage, which reports it
+            dvc_stamps.prepare()

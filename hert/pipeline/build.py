@@ -1,13 +1,13 @@
 """What the Snakefile asks: each rule's files and command, and which jobs are stale.
 
-Snakemake would judge by timestamps, which a clone, a checkout or a copied mesh all make wrong. So it is
-told that a fresh job's inputs are ancient, and a stale job has an input that is new in every run.
+Snakemake would judge by timestamps, which a clone, a checkout or a copied mesh all make wrong. So receipts
+decide, and Snakemake is shown timestamps that agree: a fresh job's inputs are marked `ancient`, and a stale
+job has an input that is new in every run.
 """
 
 import json
 import os
 import secrets
-import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -17,12 +17,12 @@ from snakemake.io import ancient, flag
 
 from hert.errors import HertError
 from hert.pipeline import stages, state
-from hert.pipeline.dvc_file import track_sources
-from hert.pipeline.forcing import forced_jobs
+from hert.pipeline.dvc_stamps import record_phase, update_for_dvc
+from hert.pipeline.forcing import forced_jobs, note_work
 from hert.pipeline.jobs import Job
-from hert.pipeline.params import read_params, resolve
+from hert.pipeline.params import is_absent, read_params, resolve
 from hert.pipeline.plan import plan
-from hert.pipeline.receipts import is_fresh
+from hert.pipeline.receipts import describe_absent, is_fresh
 from hert.pipeline.rejected import describe_rejected, read_rejected
 from hert.report.summary import summary
 from hert.running.validation import merge
@@ -33,6 +33,8 @@ from hert.storage.layout import at
 
 
 class Build:
+    python = sys.executable
+
     def __init__(self, workflow: Any) -> None:
         """Takes the workspace's lock, and compares every receipt with the present state."""
         self._workflow = workflow
@@ -46,10 +48,12 @@ class Build:
         self._params = merge(read_params(), overrides)
         self._select(self._params, only)
         self._lock = state.lock_workspace()
-        track_sources(self._jobs.values())
+        if not workflow.dryrun:
+            update_for_dvc(self._all_jobs)
         digests = Digests(state.HASHES)
         self._outdated = {str(job) for job in self._jobs.values() if not is_fresh(job, digests)}
         digests.save()
+        print(describe_absent(self._jobs.values()), end="", file=sys.stderr)
 
     def inputs(self, stage: str) -> Callable[[Any], list[str]]:
         def of_job(wildcards: Any) -> list[str]:
@@ -69,17 +73,18 @@ class Build:
         return "logs/" + "-".join([*self._wildcards(stage), stage]) + ".log"
 
     def command(self, stage: str) -> str:
-        python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+        """Snakemake fills in the braces, and `:q` quotes for the system's shell."""
         names = " ".join(
             name.replace("{", "{wildcards.").replace("}", ":q}") for name in self._wildcards(stage)
         )
-        job = f"{python} -P -m hert job {stage} {names} --threads {{threads}} --gpus {{resources.gpu}}"
-        return job + " 2>&1 | tee {log:q}"
+        options = "--threads {threads} --gpus {resources.gpu} --log {log:q}"
+        return f"{{build.python:q}} -P -m hert job {stage} {names} {options}"
 
     def targets(self, *phases: str) -> list[str]:
         return [str(job.receipt) for job in self._jobs.values() if stages.STAGES[job.stage].phase in phases]
 
-    def show_scores(self) -> None:
+    def finish(self) -> None:
+        record_phase(self._jobs.values())
         if set(self._workflow.dag_settings.targets) - {"all", "tables"}:
             return  # only part of the build was asked for
         for name in self._names:
@@ -94,7 +99,8 @@ class Build:
         if only is not None and only not in datasets:
             raise HertError(f"only={only}: params.yaml lists {', '.join(datasets)}")
         self._names = [name for name in datasets if only in (None, name)]
-        self._jobs = {job.key: job for job in plan(datasets) if only in (None, job.dataset)}
+        self._all_jobs = plan(datasets)
+        self._jobs = {job.key: job for job in self._all_jobs if only in (None, job.dataset)}
 
     def _start_run(self) -> set[str]:
         """Tell the jobs what is asked of them, and return the stale ones."""
@@ -103,7 +109,9 @@ class Build:
             return set()
         jobs = list(self._jobs.values())
         forced = _with_followers(forced_jobs(jobs, self._workflow.dag_settings), jobs)
+        forced |= _fetches_needed(forced | self._outdated, jobs)
         stale = _with_followers(forced | self._outdated, jobs)
+        note_work(job for job in jobs if str(job) in stale)
         for job in jobs:
             if str(job) in stale and job.receipt.exists():
                 os.utime(job.receipt, (1, 1))  # in case another machine's clock dated it in the future
@@ -111,7 +119,7 @@ class Build:
             state.RUN, {"params": self._params, "forced": sorted(forced), "nonce": secrets.token_hex(8)}
         )
         if not stale:
-            self.show_scores()  # Snakemake calls no handler when it has nothing to do
+            self.finish()  # Snakemake calls no handler when it has nothing to do
         return stale
 
     @staticmethod
@@ -129,7 +137,15 @@ def _skip_backups(persistence: Any) -> None:
     persistence.restore_output = Path.exists
 
 
+def _fetches_needed(stale: set[str], jobs: list[Job]) -> set[str]:
+    """A preset whose meshes are not here, as in a clone, is fetched only once a job has to read them."""
+    reading = {job.dataset for job in jobs if str(job) in stale and job.stage in ("label", "shard")}
+    fetches = (job for job in jobs if stages.STAGES[job.stage].fills_source and job.dataset in reading)
+    return {str(job) for job in fetches if is_absent(job.sources["raw"])}
+
+
 def _with_followers(chosen: set[str], jobs: list[Job]) -> set[str]:
+    """The chosen jobs, and all that read their outputs, directly or not."""
     found: set[str] = set()
     affected: set[Path] = set()
     for job in jobs:

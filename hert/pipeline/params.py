@@ -1,10 +1,11 @@
 """params.yaml: sections of settings for all data sets, and the data sets with any settings of their own."""
 
+import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin, get_type_hints
 
 from ruamel.yaml import YAML, YAMLError
 
@@ -59,8 +60,36 @@ class Dataset(Sections):
         return self.path.suffix.lower() in (".h5", ".hdf5")
 
     def require_path(self, name: str) -> None:
-        if not self.path.exists():
-            raise HertError(f"datasets.{name}.path: {self.path} does not exist")
+        if is_absent(self.path):
+            state = "is empty" if self.path.exists() else "does not exist"
+            raise HertError(
+                f"datasets.{name}.path: {self.path} {state}, and this run needs its files. "
+                "Mount or copy them there, or correct the path."
+            )
+
+
+def is_absent(raw: Path) -> bool:
+    """An empty folder counts too, since that is what a share that is not mounted looks like."""
+    return not raw.exists() or (raw.is_dir() and not any(raw.glob("[!.]*")))
+
+
+def as_written(path: Path) -> str:
+    """A data set's path as params.yaml has it, also within a queued experiment."""
+    home = _experiments_home()
+    return (path.relative_to(home) if home and path.is_relative_to(home) else path).as_posix()
+
+
+def is_setting(key: str) -> bool:
+    """Whether params.yaml may hold this dotted key."""
+    names = key.split(".")
+    kind, names = (Dataset, names[2:]) if names[0] == "datasets" else (Sections, names)
+    for name in names:
+        if not is_dataclass(kind):
+            return get_origin(kind) in (dict, Mapping)  # a plug-in's own settings, which it alone knows
+        if name not in (kinds := get_type_hints(kind)):
+            return False
+        kind = kinds[name]
+    return True
 
 
 def read_params(path: Path = PARAMS) -> dict[str, Any]:
@@ -87,6 +116,12 @@ def resolve(params: Mapping[str, Any]) -> dict[str, Dataset]:
     return {name: _resolve_one(name, common, own) for name, own in listed.items()}
 
 
+def _experiments_home() -> Path | None:
+    """The user's workspace, if this is a queued experiment's copy of it, which lacks what git ignores."""
+    root = os.environ.get("DVC_ROOT")
+    return Path(root) if root and Path.cwd().is_relative_to(Path(root, ".dvc/tmp").resolve()) else None
+
+
 def _resolve_one(name: object, common: Mapping[str, Any], own: object) -> Dataset:
     if not isinstance(name, str) or not re.fullmatch(NAME, name) or name == "raw":
         raise HertError(
@@ -96,6 +131,8 @@ def _resolve_one(name: object, common: Mapping[str, Any], own: object) -> Datase
         raise HertError(f"datasets.{name}: should hold keys and values, as `{{path: folder}}`")
     own = {"preset": name if name in PRESETS else None, **own}
     dataset = validate(Dataset, merge(common, own), f"datasets.{name}")
+    if (home := _experiments_home()) and is_absent(dataset.path):
+        dataset = replace(dataset, path=home / dataset.path)
     if dataset.preset is None:
         return dataset
     if dataset.preset not in PRESETS:

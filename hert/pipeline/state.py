@@ -1,20 +1,20 @@
 """The folder .hert/ of a workspace: locks, and caches that may be deleted between runs."""
 
-import fcntl
 import sys
 from pathlib import Path
 from typing import IO
 
 from hert.errors import HertError
-from hert.storage.locks import try_lock
+from hert.storage.locks import share_lock, try_lock, wait_for_lock
 
 STATE = Path(".hert")
 HASHES = STATE / "hashes.json"
-# The present run's params, so that an edit meanwhile cannot mix two settings, and the jobs it forces.
-# Being new in each run, it is also the input that sets stale jobs off.
+# The present run's params and the jobs that it forces. Jobs read this and not params.yaml, so that an edit
+# during the run cannot mix two settings. It is new in each run, which makes Snakemake start stale jobs.
 RUN = STATE / "run.json"
 UNFINISHED = STATE / "unfinished"  # checkpoints, and rows that are not yet in their shard
 CACHES = STATE / "caches"
+FOR_DVC = STATE / "dvc"
 
 
 def lock_workspace() -> IO[str]:
@@ -25,17 +25,17 @@ def lock_workspace() -> IO[str]:
     with _open("jobs.lock") as jobs:
         if not try_lock(jobs):
             print("Waiting for the jobs that an interrupted run left running", file=sys.stderr)
-            fcntl.flock(jobs, fcntl.LOCK_EX)
+            wait_for_lock(jobs)
     return run
 
 
 def announce_job() -> IO[str]:
     """While the file stays open, no new run starts, even if this job's own run has been killed."""
     jobs = _open("jobs.lock")
-    fcntl.flock(jobs, fcntl.LOCK_SH)
+    share_lock(jobs)
     return jobs
 
 
 def _open(name: str) -> IO[str]:
     STATE.mkdir(exist_ok=True)
-    return (STATE / name).open("a+")
+    return (STATE / name).open("a+", encoding="utf-8")

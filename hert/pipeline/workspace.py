@@ -68,7 +68,9 @@ def _entry(folder: Path, name: str, path: Path | None, up: str | None) -> dict[s
     path = (path or root / "data/raw" / name).resolve()
     if root.is_relative_to(path):
         raise HertError(f"the workspace cannot lie inside the meshes' folder {path}; choose another place")
-    entry: dict[str, Any] = {"path": str(path.relative_to(root) if path.is_relative_to(root) else path)}
+    entry: dict[str, Any] = {
+        "path": (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    }
     if up:
         entry["up"] = up
     if name == "demo":

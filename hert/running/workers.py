@@ -21,7 +21,7 @@ from loky.backend.reduction import dumps
 
 from hert.errors import HertError, first_causes
 from hert.parallel import ONE_THREAD, ordered_map
-from hert.preprocessing.mesh import MachineError, MeshError
+from hert.preprocessing.errors import MachineError, MeshError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -207,8 +207,7 @@ class _Process:
         result = self._pipe.recv()
         size = self._usage.memory_info().rss
         self._first_size = self._first_size or size
-        grown = size - self._first_size > MOST_GROWTH and self._seconds() > LEAST_LIFE
-        self.reusable = not grown and not (isinstance(result, Failure) and result.of_machine)
+        self.reusable = size - self._first_size < MOST_GROWTH or self._seconds() < LEAST_LIFE
         return result
 
     def death(self) -> _Unexplained:
@@ -254,7 +253,7 @@ def _attempt(request: bytes) -> bytes:
         function, item = loads(request)  # which imports the function's libraries, and one may be missing
         return dumps(function(item))
     except MeshError as error:
-        result = Failure(str(error))
+        result = Failure(str(error), isinstance(error, MachineError))  # both, if the file cannot be opened
     except MACHINE_ERRORS as error:
         result = _machine_failure(str(error) if isinstance(error, MachineError) else _describe(error))
     except Exception as error:

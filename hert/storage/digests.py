@@ -49,8 +49,19 @@ class Digests:
     def of_mesh(self, path: Path) -> str | None:
         """Also covers the files that the mesh refers to, such as the parts of a STEP assembly."""
         own = self.of(path)
-        others = own and [self.of(other) for other in companions(path)]
-        return digest_of(own, others) if others else own
+        if own is None:
+            return None
+        # Finding them means reading the mesh, so the list is kept for as long as none of the files changes.
+        entry = f"{path}\0companions"
+        known_for, names = self._known.get(entry, (None, []))
+        if known_for != (digest := self._with_others(own, names)):
+            names = [str(other) for other in companions(path)]
+            digest = self._with_others(own, names)
+            self._known[entry], self._learned = [digest, names], True
+        return digest
+
+    def _with_others(self, own: str, names: list[str]) -> str:
+        return digest_of(own, [self.of(name) for name in names]) if names else own
 
     def _of_file(self, path: str, status: os.stat_result) -> str:
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

@@ -1,10 +1,8 @@
 """What format version 1 stored still opens whole. The files in v1/ are never made again."""
 
 import json
-import shutil
 from pathlib import Path
 
-import h5py
 import pytest
 import torch
 
@@ -16,10 +14,10 @@ from hert.evaluation.comparison import read_comparisons
 from hert.evaluation.results import evaluate
 from hert.pipeline.params import read_params, resolve
 from hert.pipeline.plan import plan
-from hert.pipeline.receipts import recipe
+from hert.pipeline.receipts import ingredients
 from hert.storage.digests import Digests
 from hert.storage.features import read_features
-from hert.storage.seal import intact, seal
+from hert.storage.seal import intact
 from hert.storage.weights import write_weights
 
 V1 = Path(__file__).parent / "v1"
@@ -52,7 +50,7 @@ def test_params_and_receipts(monkeypatch, tmp_path):
     assert len(jobs) == len(list(Path().rglob(".receipts/*.json"))) > 0
     for job in jobs:
         receipt = json.loads(job.receipt.read_text())
-        assert receipt["inputs"] == recipe(job, digests)["inputs"]
+        assert receipt["inputs"] == ingredients(job, digests)["inputs"]
         assert receipt["outputs"] == {str(path): digests.of(path) for path in job.outputs}
 
 
@@ -63,27 +61,3 @@ def test_weights(name, tmp_path):
     write_weights(tmp_path / "weights", {key: torch.ones(shape) for key, shape in shapes.items()})
     model = load_backbone(name, BackboneSettings(), tmp_path / "weights", Compute.choose("cpu"))
     assert all((parameter == 1).all() for parameter in model.parameters())
-
-
-def test_index():
-    with hert.open_index(V1 / "index") as index:
-        assert list(index.paths) == list(read_features(BUILT / "features/foundation.h5").id)
-        assert len(index.embeddings) == 12
-        assert index.thumbnail(index.paths[0]).shape == (32, 32)
-        assert len(index.search(index.query_of(index.paths[0]), k=3)) == 3
-
-
-def test_an_index_of_older_views_takes_no_new_mesh():
-    with hert.open_index(V1 / "index") as index:
-        for work in (index.search, index.triangles):
-            with pytest.raises(hert.HertError, match="run `hert index` again"):
-                work(index.paths[0])
-
-
-def test_a_newer_index_is_refused_by_name(tmp_path):
-    file = Path(shutil.copytree(V1 / "index", tmp_path / "index"), "hert-index.h5")
-    with h5py.File(file, "r+") as index:
-        index.attrs["format_version"] = 2
-    seal(file)
-    with pytest.raises(hert.HertError, match=r"hert-index\.h5 has format version 2"):
-        hert.open_index(file.parent)

@@ -4,9 +4,7 @@ from hert.datasets.build import build_catalog
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
 from hert.storage.entries import write_entries
-from tests.pipeline.workspaces import new_workspace
-
-AWKWARD = "my \"parts\" {1} $HOME 'été' 零件"
+from tests.pipeline.workspaces import AWKWARD, new_workspace
 
 
 @pytest.fixture(scope="session")

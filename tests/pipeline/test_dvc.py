@@ -1,8 +1,10 @@
 """DVC and Snakemake agree on what has been built."""
 
 import json
+import os
+import shutil
 
-from tests.pipeline.workspaces import Workspace, counted, jobs_built, new_workspace, stages_built
+from tests.pipeline.workspaces import AWKWARD, Workspace, counted, jobs_built, new_workspace, stages_built
 
 
 def test_dvc_does_no_work_after_snakemake(versioned):
@@ -59,6 +61,43 @@ def test_a_forced_stage_renders_again(versioned, tmp_path):
     assert sum(counted("rendered", output)) == 18
 
 
+def test_force_downstream_forces_the_stages_after_the_one_that_changed(versioned, tmp_path):
+    workspace = versioned.copy(tmp_path / "workspace")
+    (workspace.path / "results/parts/pr.csv").unlink()
+    output = workspace.run("dvc", "repro", "--force-downstream")
+    assert stages_built(output) == {"score", "card", "page", "tabulate"}
+
+
+def test_dvc_sees_a_mesh_of_the_same_size_and_mtime_and_into_linked_folders(versioned, tmp_path):
+    workspace = versioned.copy(tmp_path / "workspace")
+    mesh = next((workspace.path / AWKWARD).rglob("*.stl"))
+    linked = mesh.parent.rename(workspace.path / "elsewhere")
+    mesh.parent.symlink_to(linked)
+    assert json.loads(workspace.run("dvc", "status", "--json")) == {}
+
+    before = mesh.stat()
+    with mesh.open("r+b") as file:
+        file.write(b"another header")
+    os.utime(mesh, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert sum(counted("rendered", workspace.run("dvc", "repro", "preprocess"))) == 1
+
+
+def test_a_colleague_without_the_meshes_loses_nothing_and_fits_another_method(versioned, tmp_path):
+    workspace = versioned.copy(tmp_path / "workspace")
+    shutil.rmtree(workspace.path / AWKWARD)
+    assert "Running stage" not in workspace.run("dvc", "repro")
+
+    for changes in ({"preprocess": {"size": 64}}, {"catalog": {"seed": 1}}):
+        workspace.set(changes)
+        assert "does not exist, and this run needs its files" in workspace.run("snakemake", fails=True)
+        workspace.run("git", "checkout", "params.yaml")
+    assert "does not exist" in workspace.run("snakemake", "-R", "preprocess", fails=True)
+    assert workspace.built_files() == versioned.built_files()
+
+    workspace.set({"benchmark": {"methods": ["hert", "mmsae"]}})
+    assert stages_built(workspace.run("dvc", "repro")) == {"fit_methods", "score", "page", "tabulate"}
+
+
 def test_a_mistyped_key_that_no_stage_reads_is_reported(versioned, tmp_path):
     workspace = versioned.copy(tmp_path / "workspace")
     workspace.set({"benchmarks": {"seeds": 5}})
@@ -78,4 +117,5 @@ def test_a_preset_without_meshes_gets_them_here_and_in_a_clone(tmp_path):
     workspace.run("git", "clone", ".", str(tmp_path / "clone"))
     clone = Workspace(tmp_path / "clone")
     clone.run("dvc", "pull", "catalog")
-    assert stages_built(clone.run("dvc", "repro", "catalog")) == {"fetch"}
+    assert not stages_built(clone.run("dvc", "repro", "catalog"))
+    assert stages_built(clone.run("dvc", "repro", "preprocess")) >= {"fetch", "shard"}

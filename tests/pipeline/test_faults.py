@@ -52,6 +52,19 @@ def test_a_drawn_split_may_lose_two_percent_and_acceptance_covers_one_list():
         require_acceptance("set", three | {"d": "broken"}, 96, split_given=False, accepted=code)
 
 
+def test_a_fault_of_the_machine_rejects_nothing_and_is_tried_again(built, workspace, tmp_path):
+    (tmp_path / "bpy.py").write_text("import os; os.abort()")  # as Blender ends without Mesa
+    (workspace.path / "data/parts/shapes/00.h5").unlink()
+    broken = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+
+    output = workspace.run("env", f"PYTHONPATH={broken}", "snakemake", fails=True)
+
+    assert "a fault of this machine" in output
+    assert "a fault of this machine" in (workspace.path / "logs/parts-00-shard.log").read_text()
+    assert stages_built(workspace.run("snakemake")) == {"shard"}
+    assert workspace.built_files() == built.built_files()
+
+
 def test_a_damaged_shard_is_rebuilt(built, workspace):
     shard = workspace.path / "data/parts/shapes/00.h5"
     content = bytearray(shard.read_bytes())

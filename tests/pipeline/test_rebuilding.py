@@ -100,11 +100,32 @@ def test_a_forced_run_renders_again(workspace, forcing):
     assert sum(counted("rendered", workspace.run("snakemake", "preprocess", *forcing))) == 18
 
 
-def test_fewer_shards_leave_no_orphans(workspace):
-    workspace.set({"shards": {"count": 1}})
-    output = workspace.run("snakemake", "features")
-    assert [path.name for path in (workspace.path / "data/parts/shapes").glob("*.h5")] == ["00.h5"]
+@pytest.mark.parametrize(("count", "cores"), [(1, "1"), (3, "1"), (3, "3")])
+def test_another_shard_count_renders_nothing_and_leaves_no_orphans(workspace, count, cores):
+    workspace.set({"shards": {"count": count}})
+    output = workspace.run("snakemake", "features", "--cores", cores)
+    assert len(list((workspace.path / "data/parts/shapes").glob("*.h5"))) == count
+    assert counted("rendered", output) == [0] * count
     assert not counted("embedded", output)
+
+
+def test_a_renamed_class_folder_renders_nothing(workspace, raw):
+    entries = read_entries(raw / "labels.csv")
+    old = entries[0].path.partition("/")[0]
+    (raw / old).rename(raw / "renamed")
+    write_entries(
+        raw / "labels.csv", [e._replace(path=e.path.replace(f"{old}/", "renamed/")) for e in entries]
+    )
+    assert counted("rendered", workspace.run("snakemake", "preprocess")) == [0, 0]
+
+
+def test_moved_meshes_rebuild_nothing_and_a_mistyped_path_is_an_error(workspace, raw):
+    raw.rename(workspace.path / "moved")
+    workspace.set({"datasets": {"parts": {"path": "mvoed"}}})
+    assert "mvoed does not exist" in workspace.run("snakemake", fails=True)
+    workspace.set({"datasets": {"parts": {"path": "moved"}}})
+    assert not jobs_built(workspace.run("snakemake"))
+    assert "Nothing to be done" in workspace.run("snakemake")
 
 
 def test_an_edit_to_a_users_own_method_fits_it_again(workspace):
@@ -112,7 +133,6 @@ def test_an_edit_to_a_users_own_method_fits_it_again(workspace):
     (workspace.path / "mine.py").write_text(code)
     workspace.set({"benchmark": {"methods": ["hert", "mine:fit"]}})
     assert jobs_built(workspace.run("snakemake", "fit")) == {"fit_methods parts paper-mine.fit"}
-    assert "- mine.py" in (workspace.path / "dvc.yaml").read_text()
 
     (workspace.path / "mine.py").write_text(code.replace("cosine", "coarse_first"))
     workspace.run("snakemake", "evaluate")

@@ -18,6 +18,9 @@ ENV = os.environ | {
     **{f"GIT_{role}_NAME": "test" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "test@example.org" for role in ("AUTHOR", "COMMITTER")},
 }
+AWKWARD = "my \"parts\" {1} $HOME 'été' 零件"
+# DVC as it runs from an environment in which hert, and so its start-up hook, is not installed
+PLAIN_DVC = (sys.executable, "-c", "import sys, dvc.cli; sys.exit(dvc.cli.main())")
 TINY = {
     "preprocess": {"size": 56},
     "shards": {"count": 1},
@@ -48,6 +51,19 @@ class Workspace:
     def set(self, changes):
         file = self.path / "params.yaml"
         YAML().dump(merge(read_params(file), changes), file)
+
+    def commit(self):
+        self.run("git", "add", ".")
+        self.run("git", "commit", "-m", "Save")
+
+    def push_and_clone(self, folder):
+        self.run("dvc", "remote", "add", "--default", "store", str(folder / "store"))
+        self.run("dvc", "push")
+        self.commit()
+        self.run("git", "clone", ".", str(folder / "clone"))
+        clone = Workspace(folder / "clone")
+        clone.run("dvc", "pull")
+        return clone
 
     def copy(self, path):
         return Workspace(Path(shutil.copytree(self.path, path, symlinks=True)))
