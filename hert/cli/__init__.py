@@ -28,6 +28,8 @@ class _Commands(click.Group):
             raise  # click ends quietly on this one
         except (HertError, OSError) as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException(f"this machine ran out of memory. {error}".strip()) from error
 
 
 main = _Commands(

@@ -88,8 +88,11 @@ class Build:
         if set(self._workflow.dag_settings.targets) - {"all", "tables"}:
             return  # only part of the build was asked for
         for name in self._names:
-            labelling = json.loads(at(layout.LABELLING, name).read_bytes())["labelling"]
-            print(f"\n{name} (coarse labels: {labelling})\n\n{summary(at(layout.METRICS, name))}\n")
+            labelling = json.loads(at(layout.LABELLING, name).read_bytes())
+            print(
+                f"\n{name} (coarse labels: {labelling['labelling']})", *labelling.get("notes", []), sep="\n"
+            )
+            print(f"\n{summary(at(layout.METRICS, name))}\n")
             if rejected := read_rejected(name):
                 print(f"Rejected:\n{describe_rejected(name, rejected)}")
             print(f"Report: {at(layout.REPORT, name)}", flush=True)

@@ -26,6 +26,11 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _as_utf8(name: str) -> str:
+    """A file's name, the same under every locale."""
+    return os.fsencode(name).decode(errors="surrogateescape")
+
+
 class Digests:
     """Hashes of files, remembered by size, mtime and ctime. Tools can set an mtime back, but not a ctime."""
 
@@ -41,7 +46,8 @@ class Digests:
         try:
             status = os.stat(path)  # noqa: PTH116 (pathlib would double the time for a large folder)
             if stat.S_ISDIR(status.st_mode):
-                return digest_of({name: self.of(f"{path}/{name}") for name in walk_files(Path(path))})
+                names = walk_files(Path(path))
+                return digest_of({_as_utf8(name): self.of(f"{path}/{name}") for name in names})
             return self._of_file(str(path), status) if stat.S_ISREG(status.st_mode) else None
         except OSError:
             return None

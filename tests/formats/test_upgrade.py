@@ -12,6 +12,8 @@ from tests.pipeline.workspaces import PLAIN_DVC, Workspace, counted, jobs_built
 # With its dvc.yaml, dvc.lock and .hert/prepared. Packed, or the checkout's DVC would adopt its stages.
 RECORDED = Path(__file__).parent / "v1/recorded-workspace.tar.xz"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def old(tmp_path):

@@ -15,6 +15,7 @@ from hert.running import workers as module
 from hert.running.workers import Failure, Workers, isolated_map, results_or_causes
 
 
+@pytest.mark.slow
 def test_a_refusal_an_error_a_crash_and_an_endless_loop_each_cost_one_item():
     def work(item):
         if item == "refuse":
@@ -98,6 +99,7 @@ def test_a_worker_is_kept_and_has_one_thread():
     assert first == second == (first[0], "1")
 
 
+@pytest.mark.slow
 def test_a_worker_finds_blender_when_its_parent_has_imported_it_and_leaves_no_folder(tmp_path, monkeypatch):
     import bpy
 

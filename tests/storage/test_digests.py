@@ -27,3 +27,15 @@ def test_hashes_are_kept_although_the_run_never_ends(tmp_path, monkeypatch):
     first = Digests(tmp_path / "cache.json").of(mesh)
     monkeypatch.delattr(digests, "file_hash")
     assert Digests(tmp_path / "cache.json").of(mesh) == first
+
+
+def test_the_files_that_a_mesh_refers_to_are_looked_up_only_after_a_change(tmp_path, monkeypatch):
+    (mesh := tmp_path / "assembly.step").write_text("part.step")
+    asked = []
+    monkeypatch.setattr(digests, "companions", lambda path: asked.append(path) or [tmp_path / "part.step"])
+    cache = Digests(tmp_path / "cache.json")
+    without = cache.of_mesh(mesh)
+    assert (cache.of_mesh(mesh), len(asked)) == (without, 1)
+    (tmp_path / "part.step").write_text("a part")
+    assert cache.of_mesh(mesh) != without
+    assert len(asked) == 2
