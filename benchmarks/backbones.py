@@ -3,7 +3,6 @@
 Speed does not depend on the weights, so the ResNet-18 is a random one and nothing is downloaded.
 """
 
-import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from loky import cpu_count
 from PIL import Image
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
@@ -21,9 +21,9 @@ from transformers import ResNetConfig, ResNetModel
 from benchmarks.measure import Row, seconds
 from hert.backbones.embedding import embed, load_backbone
 from hert.backbones.mvcnn import IMAGENET_DEVIATION, IMAGENET_MEAN
-from hert.backbones.settings import BackboneSettings, MVCNNSettings, PointNetSettings, ShapeNetsSettings
+from hert.backbones.settings import BackboneSettings, MVCNNSettings, PointNetSettings
 from hert.backbones.training import train
-from hert.compute import Compute
+from hert.compute import Compute, one_thread
 from hert.training.layers import dense
 
 CLASSES, BATCH, SIZE = 8, 32, 224
@@ -32,26 +32,17 @@ CLASSES, BATCH, SIZE = 8, 32, 224
 def rows() -> Iterator[Row]:
     compute, random = Compute.choose("cpu"), np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        yield embedding_row(folder, make_views(4), 1, compute)
-        settings = BackboneSettings(
-            pointnet=PointNetSettings(epochs=3), shapenets=ShapeNetsSettings(epochs=3)
-        )
-        points, voxels = random.normal(size=(64, 1024, 3)).astype("f4"), random.random((64, 32, 32, 32)) < 0.1
-        for backbone, inputs, plain, width in [
-            ("pointnet", points, PlainPointNet, 512),
-            ("shapenets", voxels, plain_shapenets, 1200),
-        ]:
-            batches = list(
-                zip(torch.tensor(inputs).split(BATCH), labels_of(inputs).split(BATCH), strict=True)
-            )
-            yield Row(
-                f"train {backbone}, one core",
-                "64 objects, 3 epochs",
-                seconds(partial(train_ours, backbone, settings, inputs, compute), 1),
-                seconds(partial(train_plain, plain(), width, batches, 3, compute.device), 1),
-                "baseline: the same network from torch's layers; ours adds a last pass for batch norm",
-            )
+        yield embedding_row(Path(name), make_views(4), 1, compute)
+    settings = BackboneSettings(pointnet=PointNetSettings(epochs=3))
+    points = random.normal(size=(64, 1024, 3)).astype("f4")
+    batches = list(zip(torch.tensor(points).split(BATCH), labels_of(points).split(BATCH), strict=True))
+    yield Row(
+        "train pointnet, one core",
+        "64 objects, 3 epochs",
+        seconds(partial(train_ours, "pointnet", settings, points, compute), 1),
+        seconds(partial(train_plain, PlainPointNet(), 512, batches, 3, compute.device), 1),
+        "baseline: the same network from torch's layers; ours adds a last pass for batch norm",
+    )
 
 
 def gpu_rows() -> Iterator[Row]:
@@ -62,7 +53,7 @@ def gpu_rows() -> Iterator[Row]:
         settings = BackboneSettings(
             mvcnn=MVCNNSettings(model=save_resnet(folder), trainable="all", epochs=epochs)
         )
-        workers = len(os.sched_getaffinity(0))
+        workers = cpu_count()
         loader = DataLoader(
             ImageFiles(folder, views),
             BATCH,
@@ -88,6 +79,7 @@ def embedding_row(folder: Path, views: np.ndarray, passes: int, compute: Compute
     plain = PlainMVCNN(settings.mvcnn.model).eval().to(compute.device)
     on_gpu = compute.device.type == "cuda"
 
+    @one_thread()
     @torch.inference_mode()
     def baseline() -> None:
         for batch in torch.from_numpy(views).split(BATCH if on_gpu else 1) * passes:
@@ -124,6 +116,7 @@ def train_ours(name: str, settings: BackboneSettings, inputs: np.ndarray, comput
         train(name, settings, inputs, labels_of(inputs).numpy(), compute, *files)
 
 
+@one_thread()
 def train_plain(
     backbone: nn.Module, width: int, batches: Iterable, epochs: int, device: torch.device
 ) -> None:
@@ -192,10 +185,3 @@ class PlainPointNet(nn.Module):
 
     def forward(self, points: Tensor) -> Tensor:
         return self.encoder(self.transform(points.mT).view(-1, 3, 3) @ points.mT)
-
-
-def plain_shapenets() -> nn.Module:
-    layers: list[nn.Module] = [nn.Unflatten(1, (1, 32))]
-    for shape in [(1, 48, 6, 2), (48, 160, 5, 2), (160, 512, 4, 1)]:
-        layers += [nn.Conv3d(*shape, bias=False), nn.BatchNorm3d(shape[1]), nn.ReLU(inplace=True)]
-    return nn.Sequential(*layers, nn.Flatten(), dense(4096, 1200))

@@ -16,7 +16,7 @@ from hert.backbones.embedding import embed, load_backbone
 from hert.backbones.foundation.generic import pixel_statistics
 from hert.backbones.hub import model_file
 from hert.backbones.settings import BackboneSettings
-from hert.compute import Compute
+from hert.compute import Compute, one_thread
 from hert.parallel import ordered_map
 from hert.storage.rows import Rows
 from hert.storage.shards import update_shard
@@ -80,6 +80,7 @@ def whole_views(
     model = AutoModel.from_pretrained(model_file(name, "config.json").parent, dtype=dtype).to(device)
     mean, deviation = (value.to(device) for value in pixel_statistics(name))
 
+    @one_thread()
     @torch.inference_mode()
     def features(views: torch.Tensor) -> torch.Tensor:
         pixels = (views.flatten(0, 1)[:, None] - mean) / deviation

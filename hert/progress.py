@@ -9,7 +9,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 SECONDS_BETWEEN_LINES = 10
-SECONDS_BETWEEN_SAVES = 30  # of unfinished work, and so the most that a kill can cost
+SECONDS_BETWEEN_SAVES = 30  # unfinished work is saved this often, so a killed job loses no more
 
 
 def progress(items: Iterable[T], label: str, total: int) -> Iterator[T]:

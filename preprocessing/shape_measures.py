@@ -8,8 +8,8 @@ from scipy.spatial import ConvexHull
 
 SLICES, DIRECTIONS = 12, 24  # along and around an axis
 GRID = 40  # cells along the middle side
-BINS = 28  # along each side; fewer than the voxels that an object may be known by
-FACETS = 12  # of the convex hull, the largest of which suggest a box
+BINS = 28  # along each side; fewer than the 32 voxels of an OS-*-core object, or some bins would be empty
+FACETS = 12  # this many of the convex hull's largest flat sides are tried as sides of the box
 
 
 def box_frames(points: np.ndarray) -> np.ndarray:
@@ -66,7 +66,7 @@ def fullness(points: np.ndarray, extents: np.ndarray) -> tuple[float, float, flo
     cells = ((points - points.min(0)) * GRID).astype(int).clip(0, GRID - 1)
     surface = np.zeros(cells.max(0) + 5, bool)
     surface[tuple(cells.T + 2)] = True
-    # A cell thicker while it is filled, so that nothing leaks through cracks or unsampled cells.
+    # The surface is thickened by a cell while its inside is found, so that cracks and gaps do not leak.
     spaces = ndimage.label(~ndimage.binary_dilation(surface))[0]
     solid = ndimage.binary_erosion(spaces != spaces[0, 0, 0])
     depth = ndimage.distance_transform_edt(solid, (extents / np.median(extents)).clip(1) / GRID).max()

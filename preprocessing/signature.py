@@ -68,7 +68,7 @@ def _harmonics() -> tuple[np.ndarray, np.ndarray]:
         before = np.sqrt((n - 1) ** 2 - m**2) * legendre[:n, n - 2]
         legendre[:n, n] = ((2 * n - 1) * np.cos(angles) * legendre[:n, n - 1] - before) / np.sqrt(n**2 - m**2)
         legendre[n, n] = np.sqrt(1 - 0.5 / n if n > 1 else 1) * np.sin(angles) * legendre[n - 1, n - 1]
-    blur = (2 + np.cos(step * np.arange(STEPS // 2 + 1))) / 3  # of each frequency, by the spline
+    blur = (2 + np.cos(step * np.arange(STEPS // 2 + 1))) / 3  # the splines damp each frequency so
     legendre = np.fft.irfft(np.fft.rfft(legendre) / blur)[..., np.arange(-1, STEPS // 2 + 3)]
     phases = np.outer(np.arange(DEGREES), step * np.arange(-1, STEPS + 3))
     waves = np.stack([np.cos(phases), np.sin(phases)], axis=1) / blur[:DEGREES, None, None]

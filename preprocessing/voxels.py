@@ -14,8 +14,8 @@ with system_libraries("Open3D"):
 # A little over the unit cube, so that faces on its walls fall inside the outermost cells.
 HALF_SIDE = 0.5 / 0.999
 CELL = 2 * HALF_SIDE / VOXELS
-STRIDE = 2 * VOXELS  # so that the end of one row is not numbered next to the start of another
-MARGIN = 1e-6  # of a cell: a vertex this near to a wall may count for either side
+STRIDE = 2 * VOXELS  # rows are numbered with a gap, so that only neighbouring cells get adjacent numbers
+MARGIN = 1e-6  # in cell widths: a vertex this near to a cell's wall may count for either side
 
 
 def voxelise(mesh: Mesh) -> np.ndarray:
@@ -33,7 +33,7 @@ def voxelise(mesh: Mesh) -> np.ndarray:
 
 @njit(cache=True)
 def _needed(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """All faces but those that lie well inside one cell, or two side by side, that earlier faces reach."""
+    """Which faces to voxelise. A fine mesh has many that lie within one or two cells already filled."""
     cells = np.empty(len(vertices), np.int32)  # -1 near a wall
     for vertex in range(len(vertices)):
         cell, clear = 0, True

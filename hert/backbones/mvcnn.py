@@ -79,6 +79,9 @@ def load_resnet(model: str) -> ResNetModel:
         raise HertError(f"the model '{model}' lacks {error}") from error
     except (StrictDataclassError, TypeError, ValueError, RuntimeError) as error:
         raise HertError(f"the config.json of the model '{model}' has a wrong value: {error}") from error
+    for layer in resnet.modules():
+        if isinstance(layer, nn.ReLU):
+            layer.inplace = True  # saves a copy of each feature map
     return resnet
 
 

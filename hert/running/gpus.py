@@ -25,14 +25,16 @@ def notify(line: str) -> None:
 
 def usable_cards() -> list[int]:
     """The indices of the cards that this build of torch can compute on. Of any other, one line says why."""
-    with warnings.catch_warnings(action="ignore"):  # torch's own say the same in many lines
+    # torch's warnings take many lines, so they are caught and put briefly.
+    with warnings.catch_warnings(record=True, action="always") as warned:
         try:
             # Cards are counted without starting CUDA, so a driver that is too old fails only when asked more.
             capabilities = [torch.cuda.get_device_capability(i) for i in range(torch.cuda.device_count())]
-        except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
-            cause = re.split(r"\.\s|\n", str(error))[0]
-            notify(f"CUDA does not start, so the CPU is used: {cause}")
-            return []
+            fault = str(warned[-1].message) if warned and not capabilities else ""
+        except Exception as error:  # starting CUDA raises several unrelated types
+            capabilities, fault = [], str(error)
+    if cause := re.split(r"\.\s|\n", fault)[0]:
+        notify(f"CUDA does not start, so the CPU is used: {cause}")
     usable = [card for card, capability in enumerate(capabilities) if _has_kernels(*capability)]
     for card, (major, minor) in enumerate(capabilities):
         if card not in usable:

@@ -19,7 +19,7 @@ def rotations(azimuths: np.ndarray, elevations: np.ndarray) -> np.ndarray:
 
 RING = rotations(np.arange(VIEWS) * 360 / VIEWS, np.array(30.0))
 
-# Which guess at the upright pose each view takes. A wrong guess then spoils only some views.
+# The last quarter of the views shows the second likeliest upright pose, in case the likeliest is wrong.
 GUESSES = np.repeat([0, 0, 0, 1], VIEWS // 4)
 
 
@@ -44,7 +44,7 @@ def framing(coordinates: np.ndarray, rotation: np.ndarray, size: int) -> tuple[n
 
 @njit(cache=True, fastmath={"contract"})
 def _turned(coordinates: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-    """rotation @ coordinates, a shape of product at which BLAS is several times slower."""
+    """rotation @ coordinates. BLAS is several times slower on a product with only three rows."""
     seen, x, y, z = np.empty_like(coordinates), coordinates[0], coordinates[1], coordinates[2]
     for axis in range(3):
         a, b, c = rotation[axis]

@@ -1,4 +1,7 @@
-"""Drawing only the faces that may show. Mesa takes far longer over one than these loops do to rule it out."""
+"""Drawing only the faces that may show, since Mesa spends far longer on a face than it takes to rule it out.
+
+A sample is a point at which the rasteriser tests for a face. On a fine mesh most faces cover none.
+"""
 
 from collections.abc import Callable
 
@@ -7,17 +10,20 @@ from numba import njit
 
 from hert.preprocessing.views.shading import FRAMES_DEEP, NEAREST
 
-MARGIN = np.float32(1 / 256)  # of a sample's width; the rasteriser rounds corners by up to half of this
-TINY = 4  # samples in a face's bounding box, up to which each is tested for lying in the face
+MARGIN = np.float32(1 / 256)  # in sample widths: twice the most by which the rasteriser rounds a corner
+TINY = 4  # a face whose bounding box holds at most this many samples is tested against each of them
+# The lowest and the highest bit of each of the four 16-bit lane numbers in a word.
 ONES, SIGNS = np.uint64(0x0001_0001_0001_0001), np.uint64(0x8000_8000_8000_8000)
 
-Box = tuple[np.uint64, np.uint64, np.uint64, np.uint64]  # columns from and before, rows from and before
+Box = tuple[
+    np.uint64, np.uint64, np.uint64, np.uint64
+]  # left, right, top, bottom; right and bottom exclusive
 
 
 def draw_visible(
     draw: Callable[[np.ndarray], np.ndarray], seen: np.ndarray, faces: np.ndarray, side: int
 ) -> np.ndarray:
-    """The picture that `draw(faces)` would give. `seen` is 3 x V, framed from -1 to 1, and is used up.
+    """The picture that `draw(faces)` would give. `seen` is 3 x V, framed from -1 to 1, and is overwritten.
 
     Faces that fall between the samples are left out. Those wound towards the camera are drawn first, and
     then whichever others they do not hide. So no mesh need be closed or wound one way.
@@ -34,7 +40,10 @@ def draw_visible(
 
 @njit(cache=True, fastmath=True)
 def _lanes(columns: np.ndarray, rows: np.ndarray, side: int) -> np.ndarray:
-    """Samples stand in lines along x, y and both diagonals. For each way: 2k on line k, 2k + 1 past it."""
+    """Where each vertex lies among the lines of samples that run along x, y and both diagonals.
+
+    For each of these four directions, its lane is 2k if it lies on line k, and 2k + 1 between k and k + 1.
+    """
     lanes = np.empty((len(columns), 4), np.uint16)
     for vertex in range(len(lanes)):
         x, y = columns[vertex], rows[vertex]
@@ -46,18 +55,21 @@ def _lanes(columns: np.ndarray, rows: np.ndarray, side: int) -> np.ndarray:
 
 @njit(cache=True)
 def _crossing(lanes: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """The faces that meet a line of samples in all four ways, which are tested at once in one word."""
+    """The faces that meet a line of samples in all four directions. No other face can cover a sample.
+
+    A face misses the lines of a direction if its corners share an odd lane, which leaves a zero in `meets`.
+    """
     kept, count = np.empty_like(faces), 0
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         meets = (lanes[a] ^ lanes[b]) | (lanes[a] ^ lanes[c]) | (~lanes[a] & ONES)
-        count = _keep(kept, count, a, b, c, not (meets - ONES) & SIGNS)  # only a zero borrows
+        count = _keep(kept, count, a, b, c, not (meets - ONES) & SIGNS)  # a zero would underflow
     return kept[:count]
 
 
 @njit(cache=True, fastmath=True)
 def _touching(x: np.ndarray, y: np.ndarray, lanes: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Those that may cover a sample: the ones that are wound towards the camera, and the others."""
+    """The faces that may cover a sample: those that are wound towards the camera, and the others."""
     fronts, backs, front_count, back_count = np.empty_like(faces), np.empty_like(faces), 0, 0
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
@@ -71,7 +83,7 @@ def _touching(x: np.ndarray, y: np.ndarray, lanes: np.ndarray, faces: np.ndarray
             while row < bottom:
                 px, py = np.float32(column) - x[a], np.float32(row) - y[a]
                 first, second = ux * py - uy * px, px * vy - py * vx
-                areas = first, second, area - first - second  # twice those that it spans with the sides
+                areas = first, second, area - first - second  # of one sign if the sample is inside
                 touches |= max(min(areas), -max(areas)) >= -slack
                 column += np.uint64(1)
                 column, row = left if column == right else column, row + np.uint64(column == right)
@@ -84,7 +96,7 @@ def _touching(x: np.ndarray, y: np.ndarray, lanes: np.ndarray, faces: np.ndarray
 def _unhidden(
     nearness: np.ndarray, lanes: np.ndarray, faces: np.ndarray, drawn: np.ndarray, behind: float
 ) -> np.ndarray:
-    """All but those that lie `behind` what is drawn throughout their bounding box."""
+    """The faces that are not hidden: somewhere in their bounding box, nothing drawn is clearly nearer."""
     count = 0
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
@@ -116,6 +128,6 @@ def _box(lanes: np.ndarray, a: int, b: int, c: int) -> Box:
 
 @njit(inline="always")
 def _keep(faces: np.ndarray, count: int, a: int, b: int, c: int, wanted: bool) -> int:
-    """Written whether wanted or not, since the processor could not predict that branch."""
+    """Append a face if it is wanted. Writing it either way avoids a branch that is hard to predict."""
     faces[count, 0], faces[count, 1], faces[count, 2] = a, b, c
     return count + wanted

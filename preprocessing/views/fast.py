@@ -11,7 +11,7 @@ from hert.preprocessing.views.canvas import Canvas
 from hert.preprocessing.views.culling import draw_visible
 from hert.preprocessing.views.shading import FRAMES_DEEP, SAMPLE, SUPERSAMPLING, shade
 
-FEW_FACES = 1000  # are drawn sooner than they are culled
+FEW_FACES = 1000  # up to this many, drawing them all is quicker than culling
 
 VERTEX_SHADER = f"""
 void main() {{
@@ -21,7 +21,7 @@ void main() {{
 """
 FRAGMENT_SHADER = """
 void main() {
-    // From the depth's slope, so that it faces the camera however the triangle is wound.
+    // The normal comes from the depth's slope, so that it faces the camera however the triangle is wound.
     vec3 normal = normalize(cross(dFdy(seen), dFdx(seen)));
     uint near = uint((1.0 - gl_FragCoord.z) * 65535.0);
     bytes = vec4(0.5 + 0.5 * normal.xy, vec2(near & 255u, near >> 8) / 255.0);
@@ -33,7 +33,7 @@ class FastStudio:
     def __init__(self, device: str) -> None:
         self.canvas = Canvas(device)
         self.shader = self.canvas.run(compile_shader)
-        self.culls = device == "cpu"  # a GPU draws a face sooner than we could test it
+        self.culls = device == "cpu"  # a GPU draws a face faster than we could test it
 
     def views(self, mesh: Mesh, size: int, cameras: np.ndarray) -> np.ndarray:
         return self.canvas.run(lambda: self.draw(mesh, size, cameras))

@@ -10,7 +10,7 @@ SUPERSAMPLING = 2  # samples along each side of a pixel
 
 LIGHT = (-0.39, 0.49, 0.78)  # right, up, and towards the camera
 SHADOW, LIT = 0.3, 0.92
-OUTLINE, CREASE = 0.3, 0.5  # what they leave of the brightness
+OUTLINE, CREASE = 0.3, 0.5  # the share of its brightness that a sample on such a line keeps
 STEP = 7  # an outline is where depth bends by more than this many sample widths
 CREASE_COSINE = 0.8
 

@@ -3,6 +3,7 @@
 import os
 import stat
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -55,6 +56,16 @@ def test_an_old_driver_leads_to_the_cpu(cards, monkeypatch, capsys):
     cards.append(T4)
     monkeypatch.setattr(torch.cuda, "get_device_capability", start_cuda)
     assert_on_the_cpu(capsys, "too old (found version 11040)")
+
+
+def test_a_driver_that_cannot_count_its_cards_is_named(cards, monkeypatch, capsys):
+    def count():
+        warnings.warn("CUDA initialization: CUDA unknown error - this may be due to", stacklevel=1)
+        return 0
+
+    monkeypatch.setattr(torch.cuda, "device_count", count)
+    assert Compute.choose().device.type == "cpu"
+    assert "the CPU is used: CUDA initialization" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("card", [P100, V100])

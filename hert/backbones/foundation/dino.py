@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from hert.backbones.settings import FoundationSettings
 
 WHITE = 255
-REGIONS = 4  # along each side of a view
+REGIONS = 4  # a view is divided into this many regions along each side
 
 
 class Dino(nn.Module):
@@ -42,7 +42,7 @@ class Dino(nn.Module):
         self.merge = settings.background == "merge"
         self.epsilon = config["layer_norm_eps"]
 
-        # Three equal colours, each shifted and scaled, are one grey channel under other weights.
+        # A grey view's three colours are equal, so their weights and normalisation fold into one channel.
         kernel = weights["embeddings.patch_embeddings.projection.weight"] / deviation
         bias = weights["embeddings.patch_embeddings.projection.bias"] - (kernel * mean).sum((1, 2, 3))
         self.project = linear(WHITE * kernel.sum(1).flatten(1), bias)
@@ -64,14 +64,15 @@ class Dino(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         """N x size x size grey levels -> N x d."""
         tokens, counts = self.tokenise(images)
-        # Linear layers see the live tokens of all images as one list; attention sees a row an image.
+        # Images keep different numbers of tokens. The linear layers take those of all images as one list,
+        # and attention takes a padded row for each image. `rows` and `places` map between the two layouts.
         live = counts > 0
         lengths = live.sum(1)
         filled = torch.arange(int(lengths.max()), device=images.device) < lengths[:, None]
         places = filled.flatten().nonzero()[:, 0]
         rows = (filled.flatten().cumsum(0) - 1).view_as(filled)
         bias = torch.zeros_like(filled, dtype=counts.dtype).masked_scatter(filled, counts[live]).log()
-        # Half precision throughout on a GPU. Autocast would widen and narrow the tokens at every norm.
+        # A GPU stays in float16 throughout, since autocast would convert to float32 and back at every norm.
         dtype = torch.float16 if images.is_cuda else torch.float32
         x, bias, blocks = tokens[live].to(dtype), bias.to(dtype), cast(list[Block], list(self.blocks))
         if blocks[0].qkv.weight.dtype != dtype:
@@ -79,7 +80,7 @@ class Dino(nn.Module):
         with torch.autocast("cuda", enabled=False):
             for block in blocks[:-1]:
                 x = block.finish(x, F.embedding(places, block.attend(x, rows, bias).flatten(0, 1)))
-            # Of the last layer only the class tokens are wanted.
+            # Only the class token is returned, so the last layer finishes no other.
             x = blocks[-1].finish(x[rows[:, 0]], blocks[-1].attend(x, rows, bias)[:, 0])
         return F.layer_norm(x.float(), x.shape[1:], self.gain, self.shift, self.epsilon)
 

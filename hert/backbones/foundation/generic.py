@@ -48,7 +48,7 @@ class HubModel(nn.Module):
         if hasattr(self.network, "get_image_features"):  # the image half of a model such as CLIP
             return self.network.get_image_features(pixel_values=pixels).pooler_output
         output: Any = self.network(pixel_values=pixels)
-        # A ViT's pooler is a layer that most checkpoints have no weights for.
+        # A ViT gives its class token, since most checkpoints have no weights for its pooling layer.
         if hasattr(getattr(self.network, "embeddings", None), "cls_token"):
             return output.last_hidden_state[:, 0]
         return output.pooler_output.flatten(1)
