@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import count, pairwise
@@ -21,8 +21,7 @@ from benchmarks.measure import Row, seconds
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
 from hert.search.ranking import Ranking, with_shortlists
-from hert.search.store import open_store
-from hert.search.update import publish
+from hert.search.store import Store, write_store
 from hert.storage.shards import update_shard
 
 HERT = [sys.executable, "-m", "hert"]
@@ -117,9 +116,9 @@ def _query_rows(folder: Path, queries: list[Path], per_mesh: float, busy_seconds
 
 
 def _shortlist_row(folder: Path, files: list[Path]) -> Row:
-    with hert.open_index(folder) as index, open_store(folder)[0].file as file:
+    with hert.open_index(folder) as index, closing(Store(folder)) as store:
         queries, everything = list(index.queries(files)), np.ones(len(index), bool)
-        arrays = {name: data[()] for name, data in file["ranking"].items()}
+        arrays = store.ranking()
     exact, listed = Ranking(arrays), Ranking(with_shortlists(arrays, threads=2))
 
     def found(ranking: Ranking) -> list[set[int]]:
@@ -133,22 +132,23 @@ def _shortlist_row(folder: Path, files: list[Path]) -> Row:
 
 def _enlarge(small: Path, large: Path, entries: int) -> None:
     """Rendering so many meshes would take hours, so the entries are blends of real ones, with noise."""
-    shard, record = open_store(small)
-    real = {name: np.stack([shard.read(name, row) for row in range(len(shard.ids))]) for name in shard.arrays}
+    with closing(Store(small)) as store:
+        stored = [store.row(path) for path in store.paths]
+    real = {name: np.stack([row[name] for row in stored]) for name in stored[0]}
     random = np.random.default_rng(0)
 
     def blend(_: str) -> dict[str, np.ndarray]:
-        (a, b), share = random.integers(len(shard.ids), size=2), np.float32(random.uniform(0, 0.5))
-        row = {"thumbnail": real["thumbnail"][a], "extents": real["extents"][a]}
-        for name in ("features", "signature"):
+        (a, b), share = random.integers(len(stored), size=2), np.float32(random.uniform(0, 0.5))
+        row = dict(stored[a])
+        for name in ("foundation", "signature"):
             noise = 0.3 * spread[name] * random.standard_normal(len(spread[name]), np.float32)
             row[name] = (1 - share) * real[name][a] + share * real[name][b] + noise
         return row
 
-    spread = {name: real[name].std(0) for name in ("features", "signature")}
+    spread = {name: real[name].std(0) for name in ("foundation", "signature")}
     keys = {f"{number:07}.stl": str(number) for number in range(entries)}
     update_shard(large / "rows.h5", keys, partial(map, blend), large / "journal", "making up entries")
-    publish(large, replace(record, meshes=None), large / "rows.h5", dict.fromkeys(keys, ""), threads=2)
+    write_store(large, replace(store.record, meshes=None), large / "rows.h5", [""] * entries, {}, threads=2)
 
 
 def _run(*arguments: object) -> None:

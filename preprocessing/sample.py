@@ -1,17 +1,17 @@
-"""One mesh file -> everything that the backbones see of it."""
+"""One mesh -> everything that the backbones see of it."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
-from hert.preprocessing.points import sample_points
+from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.pose import pose
 from hert.preprocessing.reading import read_mesh
 from hert.preprocessing.settings import PreprocessSettings, Up
 from hert.preprocessing.signature import signature
 from hert.preprocessing.views import render_views
 from hert.preprocessing.views.cameras import cameras_for
-from hert.preprocessing.voxels import voxelise
 
 
 def preprocess(
@@ -25,11 +25,21 @@ def preprocess(
         from hert.preprocessing.premade import read_premade
 
         return read_premade(path, settings.size)
-    posed = pose(read_mesh(path), up)
-    return {
-        "views": render_views(posed.mesh, settings, device, cameras_for(posed.turns)),
-        "points": sample_points(posed.mesh, poisson=settings.look == "authors"),
-        "voxels": voxelise(posed.mesh),
-        "extents": posed.extents.astype(np.float32),
-        "signature": signature(posed.mesh),
-    }
+    return arrays_of(read_mesh(path), up, settings, ("points", "voxels"), device)
+
+
+def arrays_of(
+    mesh: Mesh, up: Up, settings: PreprocessSettings, wanted: Collection[str], device: str = "cpu"
+) -> dict[str, np.ndarray]:
+    """`views`, `extents` and `signature`; `points` and `voxels` only if wanted, as Open3D loads slowly."""
+    posed = pose(mesh, up)
+    arrays = {"views": render_views(posed.mesh, settings, device, cameras_for(posed.turns))}
+    if "points" in wanted:
+        from hert.preprocessing.points import sample_points
+
+        arrays["points"] = sample_points(posed.mesh, poisson=settings.look == "authors")
+    if "voxels" in wanted:
+        from hert.preprocessing.voxels import voxelise
+
+        arrays["voxels"] = voxelise(posed.mesh)
+    return arrays | {"extents": posed.extents.astype(np.float32), "signature": signature(posed.surface)}

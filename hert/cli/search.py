@@ -33,10 +33,15 @@ def _threads(command: Any) -> Any:
     type=click.Choice(["y", "z", "unknown"], case_sensitive=False),
     help="The up axis, if all parts and queries share one. Default: unknown.",
 )
-@click.option("--unit", type=_UNITS, help="Of STL, OBJ, OFF and PLY files, which state none. Default: mm.")
+@click.option("--unit", type=_UNITS, help="Of files whose format states none, as STL. Default: mm.")
 @click.option("--model", help="A vision model: its name on the model hub, or a folder.")
 @click.option(
     "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="A setting: foundation.views=12."
+)
+@click.option(
+    "--drop-missing",
+    is_flag=True,
+    help="Drop the parts whose files cannot be seen or read now, and accept another folder than before.",
 )
 @_threads
 def index(
@@ -46,19 +51,21 @@ def index(
     unit: str | None,
     model: str | None,
     assignments: tuple[str, ...],
+    drop_missing: bool,
     threads: int | None,
 ) -> None:
     """Index the meshes under FOLDER, or a built data/<set>.
 
     Run again, it handles only what has changed, and keeps the settings that you do not give anew.
+    Parts whose files cannot be seen now, as on an unmounted share, stay in the index.
     """
     from hert.cli.assignments import nested
     from hert.search.index import cores
     from hert.search.listing import list_changes
     from hert.search.update import chosen, update_index
 
-    changes = update_index(folder, out, chosen(up, unit, model, nested(assignments)), cores(threads))
-    click.echo(list_changes(changes))
+    settings = chosen(up, unit, model, nested(assignments, lists=["backbones"]))
+    click.echo(list_changes(update_index(folder, out, settings, cores(threads), drop_missing)))
 
 
 @click.command()

@@ -26,10 +26,6 @@ class LabelRows(NamedTuple):
     absent: dict[int, str]  # rows that name no object: row number -> the path as written
 
 
-def read_labels(file: Path, objects: list[str]) -> list[Entry]:
-    return read_labels_csv(file, objects).entries
-
-
 def read_labels_csv(file: Path, objects: list[str]) -> LabelRows:
     table = read_rows(file, ("path", "fine"), ("coarse", "split"), verbatim=["path"])
     finder = _Finder(file.parent, objects, [row["path"] for _, row in table])

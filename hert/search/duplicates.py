@@ -1,26 +1,30 @@
 """Groups of parts with one shape, and optionally one size."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from hert.datasets.twins import find_twins
-from hert.search.selection import ROUNDING
+from hert.search.selection import ROUNDING, SHARE_MARGIN
 
 
-def find_duplicates(signatures: np.ndarray, sizes: np.ndarray, size_within: float | None) -> list[list[int]]:
-    groups = find_twins(signatures)
-    if size_within is None:
-        return groups
-    ratio = 1 + size_within / 100 + ROUNDING
-    return sorted(part for group in groups for part in _by_size(group, sizes, ratio) if len(part) > 1)
+def find_duplicates(
+    signatures: np.ndarray, shares: np.ndarray, sizes: np.ndarray, size_within: float | None
+) -> list[list[int]]:
+    """A plate of six and the single part have one signature, and are told apart by their shares."""
+    groups = _split(find_twins(signatures), shares, 1 + SHARE_MARGIN)
+    if size_within is not None:
+        groups = _split(groups, sizes, 1 + size_within / 100 + ROUNDING)
+    return sorted(groups)
 
 
-def _by_size(group: list[int], sizes: np.ndarray, ratio: float) -> Iterator[list[int]]:
-    """Runs whose largest member is at most `ratio` times the smallest."""
-    rows = np.array(group)[np.argsort(sizes[group], kind="stable")]
-    ordered, start = sizes[rows], 0
-    while start < len(rows):
-        end = int(np.searchsorted(ordered, ordered[start] * ratio, side="right"))
-        yield sorted(rows[start:end].tolist())
-        start = end
+def _split(groups: Iterable[list[int]], values: np.ndarray, ratio: float) -> Iterator[list[int]]:
+    """Runs of two or more rows of a group, whose largest value is at most `ratio` times the smallest."""
+    for group in groups:
+        rows = np.array(group)[np.argsort(values[group], kind="stable")]
+        ordered, start = values[rows], 0
+        while start < len(rows):
+            end = int(np.searchsorted(ordered, ordered[start] * ratio, side="right"))
+            if end - start > 1:
+                yield sorted(rows[start:end].tolist())
+            start = end

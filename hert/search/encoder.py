@@ -1,64 +1,95 @@
-"""Mesh file -> its row of an index. Parts and queries take this one way."""
+"""A mesh -> its row of an index. Parts and queries take this one way."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from hert.backbones.table import BACKBONES
+from hert.backbones.table import describe
 from hert.errors import HertError
-from hert.preprocessing.settings import THUMBNAIL_VIEW
+from hert.preprocessing.settings import THUMBNAIL_VIEW, PreprocessSettings, Up
 from hert.running.workers import Failure, Workers
-from hert.search.recipe import Recipe, hash_weights
-from hert.storage.shards import Row
+from hert.search.spec import EmbeddingSpec
 
-BACKBONE = "foundation"
+Arrays = dict[str, np.ndarray]
+FileOrArrays = Path | tuple[np.ndarray, np.ndarray]  # vertices and faces
+
 _UNKNOWN = np.full(1, np.nan, np.float32)  # objects that come without a mesh have no size or signature
+WHOLE = np.ones(1, np.float32)  # the `share` of a file from which nothing was taken away
 
 
 class Encoder:
     """Any thread may call it. A call renders in a worker and then embeds here, so it keeps one core busy."""
 
-    def __init__(self, recipe: Recipe, workers: Workers, threads: int) -> None:
-        recipe.require_current("shard")
-        self._shaper, self._workers = recipe.shaper, workers
-        self._cores = threading.BoundedSemaphore(threads)
-        # Starting a worker and loading the model take seconds each, so a second core does both at once.
-        self._network = ThreadPoolExecutor(1).submit(_load, recipe)
+    def __init__(self, spec: EmbeddingSpec, workers: Workers, threads: int) -> None:
+        spec.require_current()
+        self._modalities = {backbone: describe(backbone).modality for backbone in spec.networks}
+        wanted = set(self._modalities.values())
+        self._shape = partial(_shape, spec.settings.up, spec.settings.preprocess, wanted)
+        self._workers, self._cores = workers, threading.BoundedSemaphore(threads)
+        # Starting a worker and loading the models take seconds each, so a second core does both at once.
+        self._networks = ThreadPoolExecutor(1).submit(lambda: {b: _load(spec, b) for b in spec.networks})
         if threads == 1:
-            self._network.result()
+            self._networks.result()
 
-    def encode(self, path: Path) -> Row | str:
-        """The file's row, or why it has none."""
+    def encode(self, mesh: FileOrArrays, known: Arrays | None = None) -> Arrays | Failure:
+        """The mesh's arrays and each backbone's features, of which `known` may hold some already."""
         with self._cores:
-            shape = self._workers.call(self._shaper, path.absolute())
-            return shape.cause if isinstance(shape, Failure) else row_of(shape, self.features(shape))
+            shape = self._workers.call(self._shape, mesh.absolute() if isinstance(mesh, Path) else mesh)
+            return shape if isinstance(shape, Failure) else shape | self.features(shape, known or {})
 
-    def features(self, shape: Mapping[str, np.ndarray]) -> np.ndarray:
-        return self._network.result()(shape[BACKBONES[BACKBONE].modality])
+    def features(self, shape: Mapping[str, np.ndarray], known: Arrays) -> Arrays:
+        return {
+            backbone: known[backbone] if backbone in known else embed(shape[self._modalities[backbone]])
+            for backbone, embed in self._networks.result().items()
+        }
 
 
-def row_of(shape: Mapping[str, np.ndarray], features: np.ndarray) -> Row:
-    return {
-        "features": features,
-        "thumbnail": shape["views"][THUMBNAIL_VIEW],
-        "extents": shape.get("extents", _UNKNOWN.repeat(3)),
-        "signature": shape.get("signature", _UNKNOWN),
+def row_of(encoded: Mapping[str, np.ndarray], spec: EmbeddingSpec) -> Arrays:
+    """What an index keeps of a mesh."""
+    return {backbone: encoded[backbone] for backbone in spec.networks} | {
+        "thumbnail": encoded["views"][THUMBNAIL_VIEW],
+        "extents": encoded.get("extents", _UNKNOWN.repeat(3)),
+        "signature": encoded.get("signature", _UNKNOWN),
+        "share": encoded.get("share", WHOLE),
     }
 
 
-def _load(recipe: Recipe) -> Callable[[np.ndarray], np.ndarray]:
+def weights_of(model: str | None) -> str:
+    from hert.backbones.hub import hash_weights
+
+    return hash_weights(model) if model else ""
+
+
+def _shape(up: Up, settings: PreprocessSettings, wanted: Collection[str], given: FileOrArrays) -> Arrays:
+    """Runs in a worker, so that Blender is loaded there alone."""
+    from hert.preprocessing.isolation import isolate
+    from hert.preprocessing.pose import pose
+    from hert.preprocessing.reading import clean_mesh, read_mesh
+    from hert.preprocessing.sample import arrays_of
+    from hert.preprocessing.signature import signature
+
+    whole = read_mesh(given) if isinstance(given, Path) else clean_mesh(*given)
+    part = isolate(whole)
+    arrays = arrays_of(part, up, settings, wanted)
+    if part is not whole:
+        arrays["share"] = np.array([part.area / whole.area], np.float32)
+        arrays["whole_signature"] = signature(pose(whole, up).surface)
+    return arrays
+
+
+def _load(spec: EmbeddingSpec, backbone: str) -> Callable[[np.ndarray], np.ndarray]:
     from hert.backbones.embedding import embed, load_backbone
-    from hert.backbones.settings import BackboneSettings
     from hert.compute import Compute
 
-    settings, compute = recipe.settings.foundation, Compute.choose("cpu")
-    if hash_weights(settings.model) != recipe.weights:
+    model, compute = spec.settings.model_of(backbone), Compute.choose("cpu")
+    if weights_of(model) != spec.networks[backbone].weights:
         raise HertError(
-            f"the weights of the model '{settings.model}' are not those that the index was made with: "
-            "restore them, or run `hert index` again with --model"
+            f"the weights of the model '{model}' are not those that the index was made with: "
+            f"restore them, or run `hert index` again with --set {backbone}.model=NAME"
         )
-    network = load_backbone(BACKBONE, BackboneSettings(foundation=settings), None, compute)
-    return lambda views: next(embed(network, [views], compute))
+    network = load_backbone(backbone, spec.settings.of_backbones, None, compute)
+    return lambda shape: next(embed(network, [shape], compute))

@@ -1,6 +1,6 @@
 """What a search takes and gives. Lengths are in millimetres."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,12 +12,14 @@ class Part:
     path: str  # from the indexed folder
     coarse: str  # its class, or else its folder; levels are joined by "/"
     size: tuple[float, ...] | None  # the sides of its box, longest first; None if it came without a mesh
+    # Of its file's surface: below 1 where specks, a ground plane or further copies were set aside.
+    share: float = field(default=1.0, kw_only=True)
 
 
 @dataclass(frozen=True)
 class Hit(Part):
     score: float  # at most 1; higher is nearer
-    copy: bool  # whether it has the query's very shape, at any size
+    copy: bool  # whether its file has the query's very shape, at any size
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,12 @@ class Query:
 
     name: str
     size: tuple[float, ...] | None
-    features: np.ndarray
+    features: dict[str, np.ndarray]  # by backbone
     signature: np.ndarray
     thumbnail: np.ndarray
     row: int | None = None  # of a part of the index, which is left out of its own results
+    share: float = 1.0  # as a Part's
+    whole_signature: np.ndarray | None = None  # of the whole file, if the part is not all of it
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Limits:
 
 
 def size_of(extents: np.ndarray) -> tuple[float, ...] | None:
-    """To the six digits that were stored."""
+    """Rounded to six digits, since the rest is the noise of float32."""
     return None if np.isnan(extents).any() else tuple(float(f"{side:.6g}") for side in extents)
 
 

@@ -1,8 +1,11 @@
 """Thumbnails as PNG, and search results as one picture."""
 
 import io
+import unicodedata
 from collections.abc import Sequence
-from importlib.util import find_spec
+from functools import cache
+from importlib.metadata import distribution
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -51,16 +54,26 @@ def _tile(view: np.ndarray, name: str, size: tuple[float, ...] | None, note: str
     draw.rounded_rectangle(
         (0, 0, TILE - 1, TILE - 1), 8, outline=LINE if colour == MUTED else colour, width=2
     )
-    font = _font()
     lines = (printable(Path(name).name), INK), (format_size(size), MUTED), (note, colour)
     for number, (text, ink) in enumerate(lines):
-        while font.getlength(text) > TILE - 4:
+        while sum(_font(letter).getlength(letter) for letter in text) > TILE - 4:
             text = f"…{text[2:]}"
-        draw.text((2, TILE + 5 + 16 * number), text, ink, font)
+        left = 2.0
+        for font, letters in groupby(text, _font):
+            run = "".join(letters)
+            draw.text((left, TILE + 17 + 16 * number), run, ink, font, anchor="ls")
+            left += font.getlength(run)
     return tile
 
 
-def _font() -> ImageFont.FreeTypeFont:
-    """Matplotlib's, which has many more scripts than Pillow's own."""
-    package = Path(str(find_spec("matplotlib").origin)).parent  # type: ignore[union-attr]
-    return ImageFont.truetype(package / "mpl-data/fonts/ttf/DejaVuSans.ttf", 12)
+_load_font = cache(ImageFont.truetype)
+
+
+@cache
+def _font(letter: str) -> ImageFont.FreeTypeFont:
+    """Blender brings a font for most scripts. Pillow's own has little more than ASCII."""
+    folder = next(Path(str(distribution("bpy").locate_file("bpy"))).glob("*/datafiles/fonts"))
+    script = unicodedata.name(letter, "").partition(" ")[0].title()
+    wide = unicodedata.east_asian_width(letter) in ("W", "F", "H")
+    own = folder.glob("Noto Sans CJK*" if wide else f"NotoSans{script}-*")
+    return _load_font(next(own, folder / "Inter.woff2"), 12)

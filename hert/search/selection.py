@@ -9,6 +9,7 @@ from hert.errors import HertError
 from hert.search.parts import Limits, Query
 
 ROUNDING = 1e-4  # so that a side of 20 mm, posed and stored in float32, meets a limit of 20
+SHARE_MARGIN = 0.005  # a part is this nearly the same share of two files that are copies of each other
 CLASSES_SHOWN = 20
 
 
@@ -50,5 +51,5 @@ class Selector:
 
 
 def _fold(name: str) -> str:
-    """As typed on any system: in any case, with either slash."""
+    """One spelling for a class name, in whatever case and with whichever slash it was typed."""
     return unicodedata.normalize("NFC", name).casefold().replace("\\", "/").strip(" /") + "/"

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Annotated, Any
 
 import anyio
@@ -18,7 +18,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hert.errors import HertError
-from hert.preprocessing.formats import MESH_SUFFIXES
+from hert.preprocessing.formats import MESH_SUFFIXES, suffix_of
 from hert.search.guard import SameSite
 from hert.search.index import Index, Refused
 from hert.search.parts import Hit, Limits, Part, Query
@@ -49,7 +49,7 @@ def create_app(index: Index, upload_bytes: int, hosts: Iterable[str] = ()) -> Fa
     app = FastAPI(title="HERT search", docs_url=None, redoc_url=None, openapi_url="/api/openapi.json")
     app.add_middleware(SameSite, names=hosts)
     _answer_errors_in_json(app)
-    # Requests that wait for a worker take no threads from those that need none.
+    # Requests that wait for a worker get threads of their own, so that they cannot hold up quick ones.
     slowly: Callable[..., Any] = partial(anyio.to_thread.run_sync, limiter=anyio.CapacityLimiter(256))
 
     def indexed(path: str) -> str:
@@ -84,6 +84,7 @@ def create_app(index: Index, upload_bytes: int, hosts: Iterable[str] = ()) -> Fa
         request: Request, name: str, limits: SearchLimits, k: Count = 10, unit: Unit | None = None
     ) -> Answer:
         """The parts nearest to the mesh file that is the request's body. `name` tells its format."""
+        # Alone in a new folder, since glTF and STEP files may refer to the files beside them.
         with tempfile.TemporaryDirectory(prefix="hert-upload-") as folder:
             upload = Path(folder, "upload" + _suffix(name))
             await _receive(request, upload, upload_bytes)
@@ -110,9 +111,8 @@ def create_app(index: Index, upload_bytes: int, hosts: Iterable[str] = ()) -> Fa
 
 
 def _suffix(name: str) -> str:
-    """All that is taken from the client's name for the file."""
-    suffix = PurePath(name).suffix.lower()
-    if suffix not in MESH_SUFFIXES:
+    """Only this much of the client's file name is used, so the name cannot choose where the upload goes."""
+    if not (suffix := suffix_of(name)):
         raise HTTPException(
             415, f"not a known kind of mesh file: the name must end in {', '.join(MESH_SUFFIXES)}"
         )
@@ -135,7 +135,7 @@ async def _receive(request: Request, path: Path, most: int) -> None:
 def _answer_errors_in_json(app: FastAPI) -> None:
     explanations: dict[type[Exception], Callable[[Any], tuple[int, str]]] = {
         HTTPException: lambda error: (error.status_code, error.detail),
-        Refused: lambda error: (422, error.cause),
+        Refused: lambda error: (503 if error.of_machine else 422, error.cause),
         HertError: lambda error: (400, str(error)),
         OSError: lambda error: (500, str(error.strerror)),
         ClientDisconnect: lambda _: (400, "the upload broke off"),

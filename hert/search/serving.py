@@ -3,12 +3,10 @@
 import signal
 import socket
 import sys
-import tempfile
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import ip_address
-from pathlib import Path
 
 import uvicorn
 
@@ -16,7 +14,7 @@ from hert.errors import HertError
 from hert.search.index import Index
 from hert.search.server import create_app
 
-_TETRAHEDRON = "OFF\n4 4 0\n0 0 0\n1 0 0\n0 2 0\n0 0 3\n3 0 2 1\n3 0 1 3\n3 0 3 2\n3 1 2 3\n"
+_TETRAHEDRON = [(0, 0, 0), (1, 0, 0), (0, 2, 0), (0, 0, 3)], [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)]
 
 
 def serve(index: Index, host: str, port: int, upload_bytes: int, hosts: Iterable[str]) -> None:
@@ -36,7 +34,7 @@ def serve(index: Index, host: str, port: int, upload_bytes: int, hosts: Iterable
         app = create_app(index, upload_bytes, [host, *hosts])
         print(f"Serving {len(index):,} parts at http://{shown}:{port}/ (Ctrl+C stops)", flush=True)
         (warming := threading.Thread(target=_warm_up, args=[index])).start()
-        # uvicorn raises the signal that stopped it once more, which must leave time to stop the workers.
+        # uvicorn raises the signal that stopped it again. As an exception, it lets us stop the workers.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
@@ -45,10 +43,7 @@ def serve(index: Index, host: str, port: int, upload_bytes: int, hosts: Iterable
 
 def _warm_up(index: Index) -> None:
     """So that the model and a worker are ready by the time of the first upload."""
-    with tempfile.TemporaryDirectory() as folder:
-        mesh = Path(folder, "tetrahedron.off")
-        mesh.write_text(_TETRAHEDRON)
-        try:
-            index.search(mesh)
-        except HertError as error:
-            print(f"Uploads will fail: {error}", file=sys.stderr)
+    try:
+        index.search(_TETRAHEDRON)
+    except HertError as error:
+        print(f"Uploads will fail: {error}", file=sys.stderr)

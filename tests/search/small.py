@@ -2,6 +2,7 @@
 
 import json
 import struct
+from pathlib import Path
 
 import numpy as np
 import trimesh
@@ -10,7 +11,10 @@ from safetensors.numpy import save_file
 from scipy.spatial.transform import Rotation
 
 from hert.cli import main
+from hert.search.store import INDEX_FILE
+from hert.search.update import update_index
 
+CASES = Path(__file__).with_name("cases")
 SETTINGS = {"preprocess": {"size": 112}, "foundation": {"size": 56, "views": 2}}
 HOSTILE = '<img src=x onerror=alert(1)> "é" & 零件 #1%41?.stl'
 GEAR = "solid_of_revolution/gear/gear_000.stl"
@@ -59,6 +63,14 @@ def save_copy(original, path, scale=1.0, seed=0):
 
 def truncated_stl():
     return bytes(80) + struct.pack("<I", 100) + bytes(75)
+
+
+def updated(root, **settings):
+    return update_index(root / "parts", root / "index", settings, 1)
+
+
+def stored(root):
+    return (root / "index" / INDEX_FILE).read_bytes()
 
 
 def hert(*arguments, status=0):

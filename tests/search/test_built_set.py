@@ -9,7 +9,7 @@ from hert import HertError, ShapeDataset, build_index, open_index
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
 from hert.search.encoder import Encoder
-from hert.search.update import update_index
+from hert.search.update import Changes, update_index
 from hert.storage.entries import read_entries
 from hert.storage.features import read_features
 from hert.storage.rows import Rows
@@ -41,10 +41,10 @@ def test_a_built_set_is_indexed_without_rendering_or_embedding(workspace, tmp_pa
     with open_index(tmp_path) as index:
         assert (index.settings.up, index.part(GEAR).coarse) == ("z", "solid_of_revolution")
         built = table.features["foundation"][list(table.id).index(GEAR)]
-        assert np.array_equal(index.query_of(GEAR).features, built)
-        assert np.allclose(index.query(workspace / "raw" / GEAR).features, built, atol=1e-6)
+        assert np.array_equal(index.query_of(GEAR).features["foundation"], built)
+        assert np.allclose(index.query(workspace / "raw" / GEAR).features["foundation"], built, atol=1e-6)
         assert len(index.triangles(GEAR)) > 100
-    assert update_index(workspace / "raw", tmp_path, {}, 1).made == 0
+    assert update_index(workspace / "raw", tmp_path, {}, 1) == Changes(18, made=18)
 
 
 def test_other_features_are_made_from_the_stored_views(workspace, tmp_path, monkeypatch):
@@ -52,7 +52,7 @@ def test_other_features_are_made_from_the_stored_views(workspace, tmp_path, monk
         patch.delattr(Encoder, "encode")
         index = build_index(workspace / "data/parts", tmp_path, settings={"foundation": {"views": 3}})
     with index:
-        assert np.array_equal(index.query(workspace / "raw" / GEAR).features, index.query_of(GEAR).features)
+        np.testing.assert_equal(index.query(workspace / "raw" / GEAR).features, index.query_of(GEAR).features)
 
 
 def test_a_built_set_keeps_its_up_axis(workspace, tmp_path):

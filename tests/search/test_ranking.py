@@ -17,10 +17,16 @@ def clustered(count, seed):
     return (centres[random.integers(100, size=count)] + 0.7 * random.normal(size=(count, 32))).astype("f4")
 
 
+def fitted(features, signatures, **settings):
+    return fit_ranking(
+        {"foundation": features}, signatures, np.ones(len(features)), IndexSettings(**settings), 1
+    )
+
+
 @pytest.fixture(scope="module")
 def arrays():
     signatures = np.random.default_rng(2).normal(size=(COUNT, 8)).astype("f4")
-    return fit_ranking(clustered(COUNT, 1), signatures, IndexSettings(exact_up_to=COUNT - 1), threads=1)
+    return fitted(clustered(COUNT, 1), signatures, exact_up_to=COUNT - 1)
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +35,9 @@ def rankings(arrays):
 
 
 def query(features, signature=None):
-    return Query("", None, features, np.zeros(8, "f4") if signature is None else signature, None)
+    return Query(
+        "", None, {"foundation": features}, np.zeros(8, "f4") if signature is None else signature, None
+    )
 
 
 @pytest.mark.parametrize("every", [1, 7, 1500])
@@ -44,7 +52,7 @@ def test_shortlists_find_what_the_exact_search_finds(rankings, every):
 
 def test_a_copy_comes_first_however_unlike_its_views_are(rankings, arrays):
     features, everything = clustered(1, 4)[0], np.ones(COUNT, bool)
-    farthest = int(np.argmin(rankings[0].embeddings @ rankings[0].embed(features)))
+    farthest = int(np.argmin(rankings[0].embeddings @ rankings[0].embed(query(features).features)))
     for ranking in rankings:
         inside, outside = (
             ranking.nearest(query(features, arrays["signatures"][farthest] + step / 8**0.5), everything, 1)[0]
@@ -57,7 +65,7 @@ def test_a_copy_comes_first_however_unlike_its_views_are(rankings, arrays):
 
 def test_parts_without_a_mesh_are_never_copies():
     unknown = np.full((20, 1), np.nan, "f4")
-    ranking = Ranking(fit_ranking(features := clustered(20, 1), unknown, IndexSettings(), threads=1))
+    ranking = Ranking(fitted(features := clustered(20, 1), unknown))
     for signature in (unknown[0], np.ones(8, "f4")):
         row, _, copy = ranking.nearest(query(features[7], signature), np.ones(20, bool), 3)[0]
         assert (row, copy) == (7, False)

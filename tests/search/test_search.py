@@ -2,10 +2,14 @@ import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
+import faiss
 import numpy as np
 import pytest
+import torch
 import trimesh
 from PIL import Image
 
@@ -104,7 +108,7 @@ def test_duplicates_by_shape_and_by_size(library):
 
 def test_sizes_do_not_chain_into_one_group():
     sizes = np.array([12.0, 10, 10.8, 11.6, 40])
-    assert find_duplicates(np.ones((5, 12), np.float32), sizes, 10) == [[0, 3], [1, 2]]
+    assert find_duplicates(np.ones((5, 12), np.float32), np.ones(5), sizes, 10) == [[0, 3], [1, 2]]
 
 
 def test_json_has_a_line_for_each_query_and_a_broken_one_costs_itself_alone(library):
@@ -161,6 +165,44 @@ def test_a_large_mesh_is_simplified_for_the_viewer(monkeypatch):
     simple = geometry.simplified(Mesh(np.array(ball.vertices), np.array(ball.faces)))
     assert 1000 < len(simple.faces) <= 5000
     assert simple.area == pytest.approx(np.pi, rel=0.02)
+
+
+def test_a_mesh_in_memory_is_searched_like_its_file(index, library):
+    file = library / "parts" / GEAR
+    mesh = trimesh.load_mesh(file)
+    like_open3d = SimpleNamespace(vertices=mesh.vertices.tolist(), triangles=mesh.faces.tolist())
+    for given in (mesh, trimesh.Scene(mesh), (mesh.vertices, mesh.faces), like_open3d):
+        assert index.search(given, k=3) == index.search(file, k=3)
+    assert index.query(mesh, "cm").size == index.query(file, "cm").size
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (b"solid", "give a file's path"),
+        (([[0, 0, 0], [1]], [[0, 1, 2]]), "give a file's path"),
+        ((np.eye(3), [[0, 1, 3]]), "not among the 3 listed"),
+        (trimesh.PointCloud(np.eye(3)), "faces F x 3"),
+    ],
+)
+def test_what_is_not_a_mesh_is_refused(index, given, message):
+    with pytest.raises(HertError, match=message):
+        index.search(given)
+
+
+def test_the_host_program_keeps_its_threads(moved):
+    before = torch.get_num_threads(), faiss.omp_get_max_threads()
+    torch.set_num_threads(3)
+    faiss.omp_set_num_threads(3)
+    try:
+        save_copy(moved / "parts" / GEAR, moved / "parts/new.stl")
+        with build_index(moved / "parts", moved / "index", settings={"exact_up_to": 5}, threads=1) as index:
+            assert index.search(moved / "parts" / GEAR)[0].copy
+        assert (torch.get_num_threads(), faiss.omp_get_max_threads()) == (3, 3)
+        assert ThreadPoolExecutor(1).submit(torch.get_num_threads).result() == 3
+    finally:
+        torch.set_num_threads(before[0])
+        faiss.omp_set_num_threads(before[1])
 
 
 def test_importing_the_package_loads_nothing_heavy():

@@ -1,5 +1,6 @@
 """A real `hert serve` on loopback, through its API and through Chromium."""
 
+import gzip
 import io
 import shutil
 from dataclasses import asdict
@@ -11,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.search import hammer
-from tests.search.small import BOLT, GEAR, HOSTILE, hert, save_copy, truncated_stl
+from tests.search.small import BOLT, CASES, GEAR, HOSTILE, hert, save_copy, truncated_stl
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +53,12 @@ def test_an_upload_gets_what_python_gets(client, index, library):
     assert answer["results"] == [
         asdict(hit) | {"size": list(hit.size)} for hit in index.search(file, **limits)
     ]
+
+
+def test_an_upload_is_known_by_its_whole_suffix(client):
+    step = gzip.compress((CASES.parents[1] / "preprocessing/step-cases/box_inch.step").read_bytes())
+    answer = client.post("/api/search", params={"name": "box.STEP.gz", "unit": "m"}, content=step).json()
+    assert answer["size"] == pytest.approx([30, 20, 10])
 
 
 def test_parts_are_listed_and_drawn(client, index):

@@ -1,19 +1,25 @@
-import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
+from functools import partial
 
 import h5py
+import numpy as np
 import pytest
+import torch
 
 from hert import HertError, build_index, open_index
+from hert.backbones.table import BACKBONES, Backbone
+from hert.running.workers import Failure
 from hert.search import update
 from hert.search.encoder import Encoder
+from hert.search.spec import EmbeddingSpec
 from hert.search.store import INDEX_FILE
 from hert.storage.seal import seal
-from tests.search.small import BOLT, GEAR, SETTINGS, hert, save_copy, save_model
+from tests.search.small import BOLT, CASES, GEAR, SETTINGS, hert, save_copy, save_model, stored, updated
 
 # Saves after every mesh, and is killed when about to put the given file in place for the given time.
 KILLED = """
@@ -31,14 +37,6 @@ sys.addaudithook(watch)
 shards.SECONDS_BETWEEN_SAVES = 0
 update_index(folder / "parts", folder / "index", {}, 2)
 """
-
-
-def updated(root, **settings):
-    return update.update_index(root / "parts", root / "index", settings, 1)
-
-
-def stored(root):
-    return (root / "index" / INDEX_FILE).read_bytes()
 
 
 def test_a_broken_file_is_listed_and_the_rest_left_as_it_is(moved):
@@ -59,8 +57,8 @@ def test_an_update_handles_what_changed_and_equals_a_new_index(moved, model):
     (parts / BOLT).rename(parts / "renamed.STL")
     (parts / "copies/bolt_large.ply").unlink()
 
-    assert updated(moved) == update.Changes(21, 2, 1, 1, 1, made=3, rejected={}, notes=[])
-    assert updated(moved) == update.Changes(21, 0, 0, 0, 0, made=0, rejected={}, notes=[])
+    assert updated(moved) == update.Changes(21, 2, 1, 1, ["copies/bolt_large.ply"], made=3)
+    assert updated(moved) == update.Changes(21)
     incremental = stored(moved)
     shutil.rmtree(moved / "index")
     build_index(parts, moved / "index", model=model, settings=SETTINGS, threads=3).close()
@@ -82,7 +80,7 @@ def test_settings_stay_until_given_anew(moved):
             "in",
             (56, 56),
         )
-        assert (turned.query(moved / "parts" / GEAR).features == turned.query_of(GEAR).features).all()
+        np.testing.assert_equal(turned.query(moved / "parts" / GEAR).features, turned.query_of(GEAR).features)
     with pytest.raises(HertError, match="did you mean 'unit'"):
         updated(moved, units="mm")
 
@@ -96,26 +94,36 @@ def test_a_model_counts_by_its_weights(moved, model):
     assert updated(moved, foundation={"model": str(own)}).made == 20
 
 
-def test_labels_give_classes_and_stale_ones_do_not_stop_the_update(moved):
-    (moved / "parts/labels.csv").write_text(f"path,coarse,fine\n{GEAR},drive,gear\n{BOLT},fastener,bolt\n")
-    assert updated(moved).notes == []
-    with open_index(moved / "index") as index:
-        assert [hit.path for hit in index.search(index.query_of(BOLT), coarse="drive")] == [GEAR]
+def test_labels_give_classes_and_a_deleted_mesh_costs_its_own_row_alone(moved):
+    def class_of_gear():
+        with open_index(moved / "index") as index:
+            return index.part(GEAR).coarse
+
+    labels = moved / "parts/labels.csv"
+    labels.write_text(f"path,coarse,fine\n{GEAR},drive,gear\n{BOLT},fastener,bolt\n")
+    assert (updated(moved).notes, class_of_gear()) == ([], "drive")
     (moved / "parts" / BOLT).unlink()
-    assert "labels.csv, row 3" in updated(moved).notes[0]
+    assert updated(moved).notes == [f"Rows of labels.csv without a mesh: 1, '{BOLT}'"]
+    assert class_of_gear() == "drive"
+    labels.write_text("path,coa")
+    assert "Parts keep their classes" in updated(moved).notes[0] and class_of_gear() == "drive"
+    labels.unlink()
+    assert (updated(moved).notes, class_of_gear()) == ([], "solid_of_revolution/gear")
 
 
 def test_odd_files_are_reported_and_cost_themselves_alone(moved):
     (moved / "parts/loop.stl").symlink_to("loop.stl")
     (moved / "parts/dangling.obj").symlink_to("nowhere")
     os.mkfifo(moved / "parts/pipe.off")
-    (moved / "parts/native.SLDPRT").touch()
+    for name in ("a.SLDPRT", "b.sldasm"):
+        (moved / "parts" / name).touch()
+    shutil.copy(CASES / "zipped_parts/fasteners.zip", moved / "parts")
     changes = updated(moved)
-    assert list(changes.rejected) == ["broken.stl", "dangling.obj", "loop.stl", "pipe.off"]
-    assert (changes.parts, changes.notes) == (
+    assert (list(changes.rejected), changes.parts) == (
+        ["broken.stl", "dangling.obj", "loop.stl", "pipe.off"],
         20,
-        ["3D files in formats that are not read: 1, such as native.SLDPRT"],
     )
+    assert "2 SolidWorks ('a.SLDPRT', 'b.sldasm'); 1 archive ('fasteners.zip')" in changes.notes[0]
 
 
 def test_a_name_that_is_not_utf8_is_spelled_out(moved):
@@ -128,7 +136,7 @@ def test_a_name_that_is_not_utf8_is_spelled_out(moved):
 def test_a_file_that_changes_meanwhile_is_not_stored_under_its_old_hash(moved, monkeypatch):
     new, encode = save_copy(moved / "parts" / GEAR, moved / "parts/new.stl"), Encoder.encode
     monkeypatch.setattr(
-        Encoder, "encode", lambda self, _: encode(self, shutil.copy(moved / "parts" / BOLT, new))
+        Encoder, "encode", lambda self, *_: encode(self, shutil.copy(moved / "parts" / BOLT, new))
     )
     assert updated(moved).rejected["new.stl"] == "changed while it was being indexed"
 
@@ -148,8 +156,10 @@ def test_an_empty_or_wholly_broken_folder_does_not_empty_the_index(moved):
     with pytest.raises(HertError, match="holds no mesh file"):
         updated(moved)
     (moved / "parts/a.stl").touch()
-    with pytest.raises(HertError, match=r"a\.stl: empty file"):
+    with pytest.raises(HertError, match="is not what was indexed"):
         updated(moved)
+    with pytest.raises(HertError, match=r"a\.stl: empty file"):
+        update.update_index(moved / "parts", moved / "index", {}, 1, drop_missing=True)
     assert stored(moved) == before
 
 
@@ -158,7 +168,7 @@ def test_a_second_update_is_refused_while_one_runs(moved, monkeypatch):
 
     def encode(*_):
         refusals.append(hert("index", moved / "parts", "--out", moved / "index", status=1).output)
-        return "broken"
+        return Failure("broken")
 
     monkeypatch.setattr(Encoder, "encode", encode)
     updated(moved)
@@ -180,19 +190,60 @@ def test_damage_and_a_later_format_are_named(moved, model):
     assert stored(moved) == whole
 
 
-def test_an_index_of_other_code_is_not_searched_until_it_is_updated(moved):
-    file = moved / "index" / INDEX_FILE
-    whole = file.read_bytes()
-    with h5py.File(file, "r+") as opened:
-        record = json.loads(opened.attrs["record"])
-        record["recipe"]["code_version"][-1] -= 1
-        opened.attrs["record"] = json.dumps(record)
-    seal(file)
+def test_a_fit_of_another_version_is_made_again_from_the_stored_features(moved, index, monkeypatch):
+    whole = stored(moved)
+    with monkeypatch.context() as patch:
+        patch.setattr(update, "EmbeddingSpec", partial(EmbeddingSpec, method_version=0))
+        updated(moved)
+    with h5py.File(moved / "index" / INDEX_FILE, "r+") as file:
+        del file["ranking/projection"]
+    seal(moved / "index" / INDEX_FILE)
     with open_index(moved / "index") as old:
-        for query in (moved / "parts" / GEAR, old.query_of(GEAR)):
-            with pytest.raises(HertError, match="run `hert index` again"):
-                old.search(query)
+        assert old.search(moved / "parts" / GEAR) == index.search(moved / "parts" / GEAR)
     assert updated(moved).made == 0 and stored(moved) == whole
+
+
+def test_another_version_of_a_backbone_bars_new_meshes_alone_and_only_until_an_update(moved, monkeypatch):
+    monkeypatch.setitem(BACKBONES, "foundation", replace(BACKBONES["foundation"], version=99))
+    with open_index(moved / "index") as old:
+        assert old.search(old.query_of(BOLT))[0].copy and len(old.triangles(GEAR)) > 100
+        with pytest.raises(HertError, match="run `hert index` again"):
+            old.search(moved / "parts" / GEAR)
+    changes = updated(moved)
+    assert (changes.made, changes.changed, changes.removed) == (20, 0, [])
+    with open_index(moved / "index") as new:
+        assert new.search(moved / "parts" / GEAR)[0].path == GEAR
+
+
+class Moments(torch.nn.Module):
+    """A second backbone, which takes points."""
+
+    def __init__(self, _settings):
+        super().__init__()
+
+    def forward(self, points):
+        return torch.cat([points.abs().mean(1), points.std(1)], 1)
+
+
+def test_a_further_backbone_is_added_without_running_the_first_again(moved, index, monkeypatch):
+    monkeypatch.setitem(BACKBONES, "mvcnn", Backbone(f"{__name__}:Moments", "points", lambda _: False))
+    options = [
+        "--set",
+        "backbones=foundation,mvcnn",
+        "--set",
+        f"mvcnn.model={index.settings.foundation.model}",
+    ]
+    with monkeypatch.context() as patch:
+        patch.delattr("hert.backbones.foundation.model.Foundation.forward")
+        hert("index", moved / "parts", "--out", moved / "index", *options)
+    with open_index(moved / "index") as both:
+        query = both.query(moved / "parts" / GEAR)
+        assert query.features["mvcnn"].shape == (6,)
+        np.testing.assert_equal(query.features, both.query_of(GEAR).features)
+        assert both.search(query)[0].path == GEAR
+        assert not np.array_equal(both.embeddings, index.embeddings)
+    with pytest.raises(HertError, match="need no training"):
+        updated(moved, backbones=["pointnet"])
 
 
 def test_a_killed_update_leaves_the_old_index_and_keeps_its_work(moved):

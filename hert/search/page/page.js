@@ -65,7 +65,8 @@ const choose = latestOnly(
     $("viewer").hidden = true;
     $("still").src = url("thumbnail", { path: part.path });
     $("chosen-name").textContent = part.path;
-    $("chosen-facts").textContent = formatSize(part.size);
+    const alone = part.share < 1 ? "; shown without the specks, ground or other copies in its file" : "";
+    $("chosen-facts").textContent = formatSize(part.size) + alone;
     $("similar").onclick = () => start(part.path);
     $("hint").textContent = "Loading the 3D view…";
     if (!showTriangles) throw new Error("this browser has no WebGL 2");

@@ -1,0 +1,69 @@
+"""An index that the first release stored opens, answers and is updated. The files in v1/ are never remade."""
+
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+import hert
+from hert.datasets.fetch import fetch
+from hert.datasets.settings import CatalogSettings
+from hert.search.update import Changes, update_index
+from hert.storage.seal import seal
+from tests.search.small import GEAR, save_copy
+
+INDEX = Path(__file__).parent / "v1/index"
+
+
+@pytest.fixture
+def parts(tmp_path):
+    """The meshes that were indexed, in another place."""
+    fetch("demo", tmp_path / "parts", CatalogSettings(demo_parts=12, demo_classes=6))
+    return tmp_path / "parts"
+
+
+def test_it_opens_without_its_meshes():
+    with hert.open_index(INDEX) as index:
+        assert len(index) == len(index.embeddings) == 12
+        assert (index.part(GEAR).coarse, index.thumbnail(GEAR).shape) == ("solid_of_revolution", (32, 32))
+        assert len(index.search(index.query_of(GEAR), k=3)) == 3
+        assert index.duplicates() == []
+
+
+@pytest.mark.slow
+def test_it_answers_new_meshes_and_shows_its_parts_without_an_update(parts, tmp_path):
+    with hert.open_index(INDEX, meshes=parts, threads=1) as index:
+        assert index.search(save_copy(parts / GEAR, tmp_path / "copy.obj"))[0].path == GEAR
+        for path in index.paths:
+            now, then = (
+                query.features["foundation"] for query in (index.query(parts / path), index.query_of(path))
+            )
+            assert now @ then > 0.999 * np.linalg.norm(now) * np.linalg.norm(then)
+        assert len(index.triangles(GEAR)) > 100
+
+
+@pytest.mark.slow
+def test_an_update_loses_nothing_even_while_a_share_is_away(parts, tmp_path):
+    out, share = shutil.copytree(INDEX, tmp_path / "index"), parts / "solid_of_revolution"
+    share.rename(tmp_path / "away")
+    share.mkdir()
+    changes = update_index(parts, out, {}, 1)
+    assert (changes.parts, changes.made, len(changes.kept), changes.changed) == (12, 8, 4, 0)
+
+    (tmp_path / "away").replace(share)
+    with hert.open_index(out, threads=1) as mixed, hert.open_index(INDEX) as old:
+        assert mixed.paths == old.paths and mixed.part(GEAR) == old.part(GEAR)
+        assert all(len(mixed.triangles(path)) for path in (GEAR, mixed.paths[0]))
+    assert update_index(parts, out, {}, 1) == Changes(12, made=4)
+    assert update_index(parts, out, {}, 1) == Changes(12)
+
+
+def test_a_newer_index_is_refused_by_name(tmp_path):
+    file = Path(shutil.copytree(INDEX, tmp_path / "index"), "hert-index.h5")
+    with h5py.File(file, "r+") as index:
+        index.attrs["format_version"] = 2
+    seal(file)
+    with pytest.raises(hert.HertError, match=r"hert-index\.h5 has format version 2"):
+        hert.open_index(file.parent)
