@@ -32,14 +32,14 @@ def write_premade(folder: Path, views: np.ndarray, points: np.ndarray, voxels: n
     centres = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(np.argwhere(voxels) + (1 - VOXELS) / 2))
     corner = np.full(3, VOXELS / 2)
     grid = o3d.geometry.VoxelGrid.create_from_point_cloud_within_bounds(centres, 1, -corner, corner)
-    if not o3d.io.write_voxel_grid(folder / VOXELS_FILE, grid):
+    if not o3d.io.write_voxel_grid(str(folder / VOXELS_FILE), grid):
         raise OSError(f"{folder / VOXELS_FILE} could not be written")
 
 
 def read_voxels(folder: Path) -> np.ndarray:
     """Centred, as ours are. The authors' grids start at the object's corner and may be one cell too long."""
     with o3d.utility.VerbosityContextManager(o3d.utility.VerbosityLevel.Error):
-        grid = o3d.io.read_voxel_grid(folder / VOXELS_FILE)
+        grid = o3d.io.read_voxel_grid(str(folder / VOXELS_FILE))  # Open3D 0.18 takes no Path
     cells = np.array([voxel.grid_index for voxel in grid.get_voxels()])
     if not len(cells):
         raise MeshError(f"{VOXELS_FILE} is missing, empty or damaged")

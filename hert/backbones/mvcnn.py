@@ -24,7 +24,7 @@ CACHED_VIEWS = 4  # a CPU takes this many views at a time, since their feature m
 class MVCNN(Trainable):
     def __init__(self, settings: MVCNNSettings) -> None:
         super().__init__()
-        resnet = load_resnet(settings.model)
+        resnet: Any = load_resnet(settings.model)
         self.size, self.width = settings.size, resnet.config.hidden_sizes[-1]
         self.mean, self.deviation = (
             nn.Buffer(torch.tensor(values)[:, None, None], persistent=False)

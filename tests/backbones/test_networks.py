@@ -81,6 +81,14 @@ def test_weights_trained_by_release_0_2_give_the_features_that_they_gave(trainab
     np.testing.assert_allclose(list(embed(model, shapes("mvcnn", 2)[0], compute)), expected, atol=1e-4)
 
 
+def test_a_resnet_of_bottleneck_blocks_works_too(tmp_path):
+    from transformers import ResNetModel
+
+    folder, views = save_resnet(tmp_path, layer_type="bottleneck"), random_views(2, 32)
+    expected = plain_mvcnn(ResNetModel.from_pretrained(folder), views)
+    torch.testing.assert_close(MVCNN(MVCNNSettings(model=folder, size=32)).eval()(views), expected)
+
+
 def test_only_the_named_stages_train(resnet):
     def trained(trainable):
         model = MVCNN(MVCNNSettings(model=resnet, trainable=trainable))

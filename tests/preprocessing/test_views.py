@@ -124,6 +124,7 @@ def test_a_process_that_ends_abruptly_leaves_no_folder_behind(tmp_path):
     assert (done.returncode, list(tmp_path.iterdir())) == (0, [])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="EGL is used on Linux only")
 def test_a_missing_mesa_is_named_as_a_fault_of_the_machine(tmp_path):
     script = DRAW.format(before="canvas.MESA_FILES.clear()")
