@@ -19,8 +19,8 @@ HOOKED = "HERT_DVC_HOOK"  # in the environment of DVC's commands, if this module
 SIGNATURE = "hert prepare"  # the command by which a dvc.yaml is known to be ours
 JUDGING = ("repro", "status", "commit", "exp run")  # the commands that compare the workspace with dvc.lock
 
-# Columns of `dvc exp show`: HERT's score always, and settings and other methods' scores where they differ.
-ALWAYS_SHOWN = r"(.*:)?[^.]+\.hert\.paper_map$"
+# Columns of `dvc exp show`: the scores of HERT and of users' methods, and whatever else differs between rows.
+ALWAYS_SHOWN = r"(.*:)?[^.]+\.(hert|[\w.]+:\w+)\.paper_map$"
 HIDDEN = "|".join(
     [
         rf"(?!.*(own_settings|\.paper_map$)).*\..*\.({'|'.join(METRICS)})(_\w+)?$",  # the other metrics

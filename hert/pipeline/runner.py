@@ -54,7 +54,8 @@ def run_job(key: tuple[str, str, str], threads: int, gpu: bool) -> None:
             return
         if _needs_raw(job, forced):
             datasets[job.dataset].require_path(job.dataset)  # before anything is discarded
-        if forced:
+        stage = STAGES[job.stage]
+        if forced and not stage.fills_source:  # a download that fails must leave its old receipt
             for folder in (unfinished, cache):
                 shutil.rmtree(folder, ignore_errors=True)
             for path in (job.receipt, *job.outputs):
@@ -63,7 +64,6 @@ def run_job(key: tuple[str, str, str], threads: int, gpu: bool) -> None:
 
         start, made_from = time.monotonic(), ingredients(job, digests)
         step = Step(job, datasets, digests, unfinished, cache, digest_of(made_from), threads, gpu, held)
-        stage = STAGES[job.stage]
         note = resolve_name(f"hert.pipeline.steps.{stage.run}")(step)
         if stage.fills_source:
             made_from = ingredients(job, digests)
