@@ -4,6 +4,7 @@ Search uses this; benchmarks take each file whole. No rule depends on how the fi
 After a change, raise ISOLATION_VERSION in hert/search/spec.py.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +29,9 @@ MOST_OBLONG = 2.1  # length over width
 MOST_BODIES = 2000  # all pairs of them are compared
 SAME_AREA = 0.01
 SAME_SIGNATURE = 0.01
-TOUCHING = 0.002  # bodies this near, in diameters of the largest, are one piece
+AREAS_ASKED = 8
+# Bodies so near, in diameters of the largest, are one piece. The wider gaps are for parts with loose bodies.
+PIECE_GAPS = (0.002, 0.03, 0.2)
 
 
 def isolate(mesh: Mesh) -> Mesh:
@@ -141,39 +144,43 @@ def _length(mesh: Mesh) -> float:
 
 def _one_copy(bodies: _Bodies, chosen: np.ndarray) -> np.ndarray:
     """The bodies of one piece, if they form separate pieces of one shape. Otherwise all of them."""
-    areas = np.sort(np.log(bodies.areas[chosen]))
+    # Among n copies each area occurs n times. The largest bodies are asked, since rounding blurs tiny ones.
+    areas = np.sort(-np.log(bodies.areas[chosen]))
     runs = np.diff(np.flatnonzero(np.diff(areas, prepend=-np.inf, append=np.inf) > SAME_AREA))
-    if np.gcd.reduce(runs) == 1 or len(chosen) > MOST_BODIES:  # among n copies, each area occurs n times
+    if np.gcd.reduce(runs[:AREAS_ASKED]) == 1 or len(chosen) > MOST_BODIES:
         return chosen
-    labels = _pieces(bodies, chosen)
-    first, *rest = (chosen[labels == label] for label in range(labels.max() + 1))
-    if not rest or np.ptp(np.log(np.bincount(labels, bodies.areas[chosen]))) > SAME_AREA:
-        return chosen
-    shape = signature(bodies.mesh(first))
-    alike = (np.linalg.norm(signature(bodies.mesh(piece)) - shape) <= SAME_SIGNATURE for piece in rest)
-    return first if all(alike) else chosen
+    for labels in _pieces(bodies, chosen):
+        first, *rest = (chosen[labels == label] for label in range(labels.max() + 1))
+        if not rest:
+            break
+        if np.ptp(np.log(np.bincount(labels, bodies.areas[chosen]))) <= SAME_AREA:
+            shape = signature(bodies.mesh(first))
+            if all(np.linalg.norm(signature(bodies.mesh(one)) - shape) <= SAME_SIGNATURE for one in rest):
+                return first
+    return chosen
 
 
-def _pieces(bodies: _Bodies, chosen: np.ndarray) -> np.ndarray:
-    """Numbers the bodies so that those whose convex hulls touch, as a chain's links do, share a number."""
+def _pieces(bodies: _Bodies, chosen: np.ndarray) -> Iterator[np.ndarray]:
+    """Ever coarser numberings of the bodies. Those whose convex hulls are near share a number."""
     from scipy.spatial.distance import cdist
 
     centres, radii = bodies.centres[chosen], bodies.radii[chosen]
     size, labels = 2 * radii.max(), np.arange(len(chosen))
-    corners = [bodies.mesh([body]).vertices for body in chosen]
-    near = cdist(centres, centres) <= radii + radii[:, None] + TOUCHING * size
-    for a, b in np.argwhere(np.triu(near, 1)):
-        if labels[a] != labels[b]:
-            gap = _gap_between_hulls((corners[a] - centres[a]) / size, (corners[b] - centres[a]) / size)
-            if gap <= TOUCHING:
+    corners = [bodies.mesh([body]).vertices / size for body in chosen]
+    least_gaps = (cdist(centres, centres) - radii - radii[:, None]) / size
+    for reach in PIECE_GAPS:
+        for a, b in np.argwhere(np.triu(least_gaps <= reach, 1)):
+            if labels[a] != labels[b] and _gap_between_hulls(corners[a], corners[b]) <= reach:
                 labels[labels == labels[b]] = labels[a]
-    return np.unique(labels, return_inverse=True)[1]
+        yield np.unique(labels, return_inverse=True)[1]
 
 
 def _gap_between_hulls(a: np.ndarray, b: np.ndarray) -> float:
-    """The least distance from a weighted mean of the points `a` to one of `b`. Both lie near the origin."""
+    """The least distance from a weighted mean of the points `a` to one of `b`."""
     from scipy.optimize import nnls
 
     heavy = 100  # the weight of the two equations that make each set's weights sum to 1
     sums = np.repeat(heavy * np.eye(2), [len(a), len(b)], axis=1)
-    return nnls(np.vstack([np.vstack([a, -b]).T, sums]), [0, 0, 0, heavy, heavy], maxiter=10_000)[1]
+    return nnls(
+        np.vstack([np.vstack([a - a[0], a[0] - b]).T, sums]), [0, 0, 0, heavy, heavy], maxiter=10_000
+    )[1]

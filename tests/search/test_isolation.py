@@ -75,8 +75,9 @@ def test_the_part_is_found_in_any_pose(company):
         assert isolated_area(COMPANY[company](alone), seed) == pytest.approx(alone.area, rel=2e-4), name
 
 
-def test_each_copy_may_have_several_bodies():
-    assembly = part("bolt") + at(part("washer"), 0, 0, 0.3)
+@pytest.mark.parametrize("height", [0.3, 1.1])
+def test_each_copy_may_have_several_bodies_even_loose_ones(height):
+    assembly = part("bolt") + at(part("washer"), 0, 0, height)
     assert isolated_area(grid(assembly, 5, turn=1), 0) == pytest.approx(assembly.area, rel=1e-4)
 
 
