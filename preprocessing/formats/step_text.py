@@ -8,7 +8,8 @@ from hert.preprocessing.errors import MeshError
 from hert.preprocessing.formats.contents import GZIP, ZIP, gunzip, to_utf8, unzip
 
 SUFFIXES = (".step", ".stp", ".p21", ".stpz", ".stepz", ".step.gz", ".stp.gz")
-START = b"ISO-10303-21"
+_START = b"ISO-10303-21;"
+_HEAD_BYTES = 2**14
 
 # Exporters do not always double a quote inside a string, so only one before `,` or `)` closes it. Possessive
 # quantifiers would be the natural way to write this, but Python 3.11.2 matches them wrongly.
@@ -22,16 +23,23 @@ _WITH_DOCUMENTS = "PRODUCT_DEFINITION_WITH_ASSOCIATED_DOCUMENTS"
 def unpacked(data: memoryview) -> memoryview:
     """`.stpZ` is gzip from some exporters and zip from others, so the first bytes decide."""
     if data[:3] == GZIP:
-        return memoryview(gunzip(data))
-    if data[:4] != ZIP:
-        return data
-    files = [content for content in unzip(data).values() if START in to_utf8(content[:1024]).upper()]
-    if len(files) != 1:
-        raise MeshError(f"an archive of {len(files)} STEP files, where one is expected: unpack it first")
-    return memoryview(files[0])
+        data = memoryview(gunzip(data))
+    elif data[:4] == ZIP:
+        files = [content for content in unzip(data).values() if _is_step(content)]
+        if len(files) != 1:
+            raise MeshError(f"an archive of {len(files)} STEP files, where one is expected: unpack it first")
+        data = memoryview(files[0])
+    if not _is_step(data):
+        raise MeshError("not a STEP file: it does not start with ISO-10303-21")
+    return data
 
 
-def compact(data: memoryview, strings: list[bytes] | None = None) -> bytes:
+def _is_step(data: bytes | memoryview) -> bool:
+    """Comments may come first."""
+    return compact(data[:_HEAD_BYTES]).startswith(_START)
+
+
+def compact(data: bytes | memoryview, strings: list[bytes] | None = None) -> bytes:
     """In upper case, without comments and blanks, and with every string emptied.
 
     If a list is given, the strings are moved there, and each is replaced by its place in the list.
@@ -70,8 +78,8 @@ class Entities:
 
 def external_parts(data: memoryview) -> dict[int, list[str]]:
     """The names of the files that are attached to each product definition, by its entity number."""
-    if data[: len(START)] == START and not _DOCUMENTS.search(data):
-        return {}  # nearly every file: one quick scan
+    if _START in bytes(data[:_HEAD_BYTES]) and not _DOCUMENTS.search(data):
+        return {}  # the usual case, which costs one quick scan
     strings: list[bytes] = []
     text = compact(data, strings)
     if not _DOCUMENTS.search(text):
@@ -107,6 +115,13 @@ def _attached_documents(entities: Entities) -> Iterator[tuple[int, int]]:
     for _, (document, *products) in entities.each("APPLIED_DOCUMENT_REFERENCE"):
         for file in files_of_version.get(versions.get(document, 0), [document]):
             yield from ((product, file) for product in products)
+    # Or the file is a property that is represented by the product's empty shape.
+    uses = dict(entities.each("PROPERTY_DEFINITION", "PRODUCT_DEFINITION_SHAPE"))
+    owners = {used[-1]: uses.get(used[0]) for _, used in entities.each("SHAPE_DEFINITION_REPRESENTATION")}
+    for _, used in entities.each("PROPERTY_DEFINITION_REPRESENTATION"):
+        file, owner = uses.get(used[0], [0])[0], owners.get(used[-1])
+        if owner and entities.kinds.get(file) == "DOCUMENT_FILE":
+            yield owner[0], file
 
 
 def _decoded(string: bytes) -> str:

@@ -73,7 +73,7 @@ class Glb:
         return values
 
     def count(self, values: int) -> None:
-        """Accessors can overlap, repeat or have no data, so the file's size does not bound their total."""
+        """Adds to the values read. Accessors can overlap, so a small file can ask for any number of them."""
         self._values_read += abs(values)
         limits.check_limit(self._values_read, limits.GLTF_VALUES, "values in accessors")
 

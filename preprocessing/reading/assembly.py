@@ -23,16 +23,23 @@ class Part:
     triangles: tuple[np.ndarray, np.ndarray] | None = None  # vertices, and faces with checked indices
     components: list[tuple["Part", np.ndarray]] = field(default_factory=list)
 
+    def graph(self) -> dict["Part", list["Part"]]:
+        """This part and all within it, each with its components."""
+        graph, pending = {}, [self]
+        while pending:
+            if (part := pending.pop()) not in graph:
+                graph[part] = [component for component, _ in part.components]
+                pending += graph[part]
+        return graph
+
+    def has_triangles(self) -> bool:
+        return any(part.triangles for part in self.graph())
+
 
 def flatten(root: Part) -> Polygons:
-    graph, pending = {}, [root]
-    while pending:
-        if (part := pending.pop()) not in graph:
-            graph[part] = [component for component, _ in part.components]
-            pending += graph[part]
     found = defaultdict(list, {root: [np.eye(4)[None]]})
     placed = []
-    for part in reversed(checked_order(graph)):
+    for part in reversed(checked_order(root.graph())):
         places = np.concatenate(found.pop(part))
         if part.triangles:
             placed.append((*part.triangles, places))

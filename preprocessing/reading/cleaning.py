@@ -39,7 +39,7 @@ def clean(polygons: Polygons) -> Mesh:
 
 
 def checked_indices(indices: np.ndarray, vertex_count: int) -> np.ndarray:
-    """As int32. The compiled loops check no bounds, so every index passes through here."""
+    """As int32. The compiled loops check no bounds, so every index must be checked here first."""
     if indices.size and not 0 <= indices.min() <= indices.max() < vertex_count:
         raise MeshError(f"a face uses a vertex that is not among the {vertex_count:,} listed")
     whole = indices.astype(np.int32)
@@ -60,11 +60,11 @@ def _check_coordinates(vertices: np.ndarray, corners: np.ndarray) -> None:
 
 @njit(cache=True)
 def _first_equal_rows(rows: np.ndarray) -> np.ndarray:
-    """For each row of three uint64, the first row equal to it. A hash table: np.unique would sort."""
+    """For each row of three uint64, the first row equal to it. A hash table is faster than np.unique."""
     bits = int(np.log2(1.5 * len(rows) + 1)) + 1
     table = np.full(1 << bits, -1, np.int32)
     first = np.empty(len(rows), np.int32)
-    for i in range(len(rows)):  # hashing in a loop of its own lets the look-ups' cache misses overlap
+    for i in range(len(rows)):  # hashed first, so that the CPU can run several look-ups below at once
         code = np.uint64(0)
         for column in range(3):
             code ^= rows[i, column]

@@ -43,45 +43,57 @@ def _parse(data: memoryview, path: Path | None) -> Polygons:
 
 
 def _placed_primitives(glb: Glb) -> Iterator[Placed]:
-    """A mesh that many nodes share is decoded once."""
+    """A mesh that many nodes share is decoded once, and none before all that they declare is counted."""
     scene = Scene(glb)
-    users = defaultdict(list)
-    instance_count = primitive_count = 0
+    uses = []
+    primitive_count = face_count = 0
+    for (mesh, skin, weights), places in _places(glb, scene).items():
+        primitives = glb.get("meshes", mesh)["primitives"]
+        primitive_count += len(primitives)
+        limits.check_limit(primitive_count, limits.INSTANCES, "primitives")
+        for primitive in primitives:
+            mode = primitive.get("mode", _TRIANGLES)
+            if mode in (_TRIANGLES, _STRIP, _FAN) and "POSITION" in primitive["attributes"]:
+                listed = primitive.get("indices", primitive["attributes"]["POSITION"])
+                corners = glb.get("accessors", listed)["count"]
+                face_count += max(corners // 3 if mode == _TRIANGLES else corners - 2, 0) * len(places)
+                limits.check_limit(face_count, limits.FACES, "triangles with its instances")
+                uses.append((primitive, mode, skin, weights, places))
+    for primitive, mode, skin, weights, places in uses:
+        attribute, faces = _decode(glb, primitive, mode)
+        vertices = attribute("POSITION", "VEC3").astype(np.float64)
+        for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
+            if weight and "POSITION" in target:
+                vertices += weight * glb.accessor(target["POSITION"], "VEC3")
+        if skin is not None and "JOINTS_0" in primitive["attributes"]:
+            vertices = _skinned(vertices, scene.joints(skin), primitive, attribute)
+        faces = checked_indices(faces, len(vertices))
+        if len(vertices) > faces.size:  # primitives often share one long list of vertices
+            vertices, faces = (
+                vertices[faces.ravel()],
+                np.arange(faces.size, dtype=np.int32).reshape(-1, 3),
+            )
+        yield vertices, faces, places
+
+
+def _places(glb: Glb, scene: Scene) -> dict[tuple[int, int | None, tuple[float, ...]], np.ndarray]:
+    """N x 4 x 4 for each mesh, skin and morph weights that occur together."""
+    found = defaultdict(list)
+    instance_count = 0
     for node, world in scene.mesh_nodes():
         weights = node.get("weights") or glb.get("meshes", node["mesh"]).get("weights", ())
         # glTF says to ignore the node's own transform for a skinned mesh: its joints place it.
         places = scene.instances(node, np.eye(4) if "skin" in node else world)
         instance_count += len(places)
         limits.check_limit(instance_count, limits.INSTANCES, "instances")
-        users[node["mesh"], node.get("skin"), tuple(weights)].append(places)
-    for (mesh, skin, weights), places_by_node in users.items():
-        places, primitives = np.concatenate(places_by_node), glb.get("meshes", mesh)["primitives"]
-        primitive_count += len(primitives)
-        limits.check_limit(primitive_count, limits.INSTANCES, "primitives")
-        for primitive in primitives:
-            mode = primitive.get("mode", _TRIANGLES)
-            if mode not in (_TRIANGLES, _STRIP, _FAN) or "POSITION" not in primitive["attributes"]:
-                continue
-            attribute, faces = _decode(glb, primitive, mode)
-            vertices = attribute("POSITION", "VEC3").astype(np.float64)
-            for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
-                if weight and "POSITION" in target:
-                    vertices += weight * glb.accessor(target["POSITION"], "VEC3")
-            if skin is not None and "JOINTS_0" in primitive["attributes"]:
-                vertices = _skinned(vertices, scene.joints(skin), primitive, attribute)
-            faces = checked_indices(faces, len(vertices))
-            if len(vertices) > faces.size:  # primitives often share one long list of vertices
-                vertices, faces = (
-                    vertices[faces.ravel()],
-                    np.arange(faces.size, dtype=np.int32).reshape(-1, 3),
-                )
-            yield vertices, faces, places
+        found[node["mesh"], node.get("skin"), tuple(weights)].append(places)
+    return {use: np.concatenate(places) for use, places in found.items() if sum(map(len, places))}
 
 
 def _decode(glb: Glb, primitive: Json, mode: int) -> tuple[Attributes, np.ndarray]:
     """A reader of the primitive's attributes, and its triangles."""
     draco = primitive.get("extensions", {}).get(_DRACO)
-    decoded, faces = _decompress(glb, primitive, draco) if draco else ({}, None)
+    decoded, faces = _decompress(glb, draco) if draco else ({}, None)
 
     def attribute(name: str, kind: str) -> np.ndarray:
         return glb.accessor(primitive["attributes"][name], kind, decoded.get(name))
@@ -92,9 +104,6 @@ def _decode(glb: Glb, primitive: Json, mode: int) -> tuple[Attributes, np.ndarra
         indices = glb.accessor(primitive["indices"], "SCALAR")[:, 0]
     else:
         indices = np.arange(len(attribute("POSITION", "VEC3")), dtype=np.int32)
-    limits.check_limit(
-        len(indices) // 3 if mode == _TRIANGLES else len(indices) - 2, limits.FACES, "triangles"
-    )
     if mode == _STRIP:
         return attribute, strip_triangles(indices)
     if mode == _FAN:
@@ -104,12 +113,9 @@ def _decode(glb: Glb, primitive: Json, mode: int) -> tuple[Attributes, np.ndarra
     return attribute, indices.reshape(-1, 3)
 
 
-def _decompress(glb: Glb, primitive: Json, draco: Json) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def _decompress(glb: Glb, draco: Json) -> tuple[dict[str, np.ndarray], np.ndarray]:
     import DracoPy
 
-    if "indices" in primitive:
-        declared = glb.get("accessors", primitive["indices"])["count"]
-        limits.check_limit(declared // 3, limits.FACES, "triangles")
     try:
         mesh = DracoPy.decode(bytes(glb.view(draco["bufferView"])))
         faces = np.asarray(mesh.faces).reshape(-1, 3)

@@ -58,7 +58,7 @@ def _parse_text(text: bytes) -> Polygons:
         try:
             return Polygons(vertices, *_face_lines(tokens, lines[vertex_count:], face_count))
         except MeshError as error:
-            refusal = error  # names the line, so it is the better one if the other reading fails too
+            refusal = error  # reported if the reading below fails too, since this one names the line
     # Records may also share or span lines, if they hold no more than the header announces.
     body = tokens.values[start:].view(np.uint8).data
     try:

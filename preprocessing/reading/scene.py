@@ -66,7 +66,7 @@ class Scene:
         return {index: world for index, world, _ in self._walk(self._tops)}
 
     def _walk(self, roots: list[int]) -> Iterator[tuple[int, np.ndarray, bool]]:
-        """glTF's nodes must form trees. Holding to that stops cycles, and shared subtrees that multiply."""
+        """Refuses a node that is reached twice, as glTF does: that stops cycles and endless copies."""
         pending = [(root, np.eye(4), True) for root in reversed(roots)]
         seen = set()
         while pending:
@@ -75,22 +75,27 @@ class Scene:
             if index in seen:
                 raise MeshError(f"damaged glTF: node {index} is in a cycle or has two parents")
             seen.add(index)
-            world = parent @ self._local[index]
+            world = parent @ self._local[index] if index in self._local else parent
             visible &= node.get("extensions", {}).get("KHR_node_visibility", {}).get("visible", True)
             yield index, world, visible
             pending.extend((child, world, visible) for child in reversed(node.get("children", ())))
 
 
-def _local_matrices(nodes: list[Json]) -> np.ndarray:
-    if not nodes:
-        return np.empty((0, 4, 4))
+def _local_matrices(nodes: list[Json]) -> dict[int, np.ndarray]:
+    """Only for the nodes that have a transform, so that empty ones take no memory."""
+    moved = {
+        index: node for index, node in enumerate(nodes) if not node.keys().isdisjoint(("matrix", *_PARTS))
+    }
+    if not moved:
+        return {}
     parts = (
-        np.array([node.get(name, default) for node in nodes], float) for name, (_, default) in _PARTS.items()
+        np.array([node.get(name, default) for node in moved.values()], float)
+        for name, (_, default) in _PARTS.items()
     )
-    matrices = _compose(len(nodes), *parts)
-    for index, node in enumerate(nodes):
+    matrices = dict(zip(moved, _compose(len(moved), *parts), strict=True))
+    for index, node in moved.items():
         if "matrix" in node:
-            matrices[index] = np.reshape(node["matrix"], (4, 4)).T @ matrices[index]
+            matrices[index][:] = np.reshape(node["matrix"], (4, 4)).T @ matrices[index]
     return matrices
 
 

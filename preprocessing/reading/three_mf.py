@@ -9,6 +9,7 @@ import re
 import tempfile
 import zipfile
 from collections import defaultdict
+from functools import cache
 from html import unescape
 from pathlib import Path
 from urllib.parse import unquote
@@ -19,8 +20,8 @@ import numpy as np
 
 from hert.preprocessing.formats import limits
 from hert.preprocessing.formats.contents import to_utf8, unzip
-from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading.assembly import Part, flatten
+from hert.preprocessing.mesh import MachineError, MeshError
+from hert.preprocessing.reading.assembly import Part, checked_order, flatten
 from hert.preprocessing.reading.cleaning import checked_indices
 from hert.preprocessing.reading.polygons import Polygons
 
@@ -43,10 +44,13 @@ _CONTENT_TYPES = f"""<Types xmlns="{_OPC}/content-types">
 <Default Extension="model" ContentType="application/vnd.ms-package.3dmanufacturing-3dmodel+xml"/></Types>"""
 
 _PATH = re.compile(rb"""(:path\s*=\s*)(["'])([^<]*?)\2""")
-# Repeated or malformed UUIDs, missing pictures, and titles with a bare `&`.
+_NESTING = re.compile(rb"<(?:\w+:)?(object|component)\s([^<>]*)")
+_ATTRIBUTE = re.compile(rb"""\b(id|objectid|path)\s*=\s*["'][\s/0+]*(\d*)""")
+# An encoding that no longer holds, repeated or malformed UUIDs, missing pictures, and a bare `&` in a title.
 _NEEDLESS = [
     re.compile(pattern)
     for pattern in (
+        rb"""\A\s*<\?xml[^<>]*>""",
         rb"""<metadata\s[^<>]*(?<!/)>[^<]*</metadata>""",
         rb"""<\w+:texture2d\s[^<>]*/>""",
         rb""" \w+:UUID=(?:"[^"<]*"|'[^'<]*')| thumbnail="[^"<]*\"""",
@@ -58,7 +62,7 @@ _COLLAPSED = re.compile(rb"""<triangle\s[^<>]*?\bv[123]=["'](\d+)["'][^<>]*?\sv[
 
 def parse_3mf(data: memoryview) -> Polygons:
     files = {_part_name(name): content for name, content in unzip(data, _NOT_GEOMETRY).items()}
-    library = lib3mf.get_wrapper()
+    library = _library()
     try:
         models = _models(files)
         try:
@@ -67,7 +71,17 @@ def parse_3mf(data: memoryview) -> Polygons:
             model = _load(library, [_COLLAPSED.sub(b"", text) for text in models])
         return flatten(_build(model, _modifier_triangles(files), _modifier_parts(files)))
     except (lib3mf.ELib3MFException, ElementTree.ParseError, LookupError, ValueError) as error:
+        if "bad_alloc" in str(error):
+            raise MemoryError from error
         raise MeshError(f"damaged 3MF: {error!s:.200}") from error
+
+
+@cache
+def _library() -> lib3mf.Wrapper:
+    try:
+        return lib3mf.Wrapper(lib3mf.get_library_path_for_wrapper())
+    except lib3mf.ELib3MFException as error:
+        raise MachineError(f"lib3mf cannot be loaded: {error}") from error
 
 
 def _part_name(name: str) -> str:
@@ -104,9 +118,24 @@ def _models(files: dict[str, bytes]) -> list[bytes]:
 
     root = _PATH.sub(renamed, tidied(next(iter(numbers))))
     models = [root, *map(tidied, list(numbers)[1:])]
-    count = sum(text.count(b"objectid") + text.count(b"object ") for text in models)
+    count = sum(text.count(b"objectid") + text.count(b"<object") for text in models)
     limits.check_limit(count, limits.OBJECTS_3MF, "objects, components and build items")
+    checked_order(_components(models))  # lib3mf would visit every copy, however many there are
     return models
+
+
+def _components(models: list[bytes]) -> dict[tuple[int, bytes], list[tuple[int, bytes]]]:
+    """The objects that each object is made of. An object is the number of its model and its id there."""
+    graph: dict[tuple[int, bytes], list[tuple[int, bytes]]] = {}
+    for model, text in enumerate(models):
+        inside: list[tuple[int, bytes]] = []
+        for tag, attributes in _NESTING.findall(text):
+            numbers = dict(_ATTRIBUTE.findall(attributes))
+            if tag == b"object":
+                inside = graph[model, numbers[b"id"]] = []
+            else:
+                inside.append((int(numbers.get(b"path") or model), numbers[b"objectid"]))
+    return graph
 
 
 def _load(library: lib3mf.Wrapper, models: list[bytes]) -> lib3mf.Model:

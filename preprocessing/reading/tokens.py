@@ -33,12 +33,13 @@ class Tokens:
 def tokenise(text: bytes | memoryview, keywords: Sequence[str] = (), first_line: int = 1) -> Tokens:
     """Split at blanks. Takes any line end and case, `#` comments, `\\` continuations and decimal commas."""
     hashes = np.array([_hash(word) for word in keywords], np.uint64)
-    # The two line ends stop every loop of the scan inside the buffer.
+    # The scan checks no bounds. Each of its loops stops at a line end, so two are added.
     return Tokens(*_scan(np.frombuffer(b"".join([text, b"\n\n"]), np.uint8), hashes, first_line))
 
 
 def _hash(word: str) -> int:
-    return sum(letter * 131**place for place, letter in enumerate(reversed(word.encode()))) % 2**64
+    """The code that `_word` computes for this word."""
+    return sum((letter | _LOWER_CASE) * 131**at for at, letter in enumerate(word.encode()[::-1])) % 2**64
 
 
 @njit(cache=True)
@@ -80,7 +81,7 @@ def _scan(text: np.ndarray, hashes: np.ndarray, line: int) -> tuple[np.ndarray, 
 
 @njit(inline="always")
 def _char(text: np.ndarray, at: int) -> int:
-    return int(text[np.uint64(at)])  # unsigned, which spares the test for a negative index
+    return int(text[np.uint64(at)])  # with an unsigned index, Numba skips its test for a negative one
 
 
 @njit(inline="always")

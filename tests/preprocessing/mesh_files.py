@@ -3,12 +3,16 @@
 import json
 import struct
 import tempfile
-from itertools import product
+import tracemalloc
+import zipfile
+from io import BytesIO
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.reading import read_mesh
 
 VERTICES = np.array(list(product((0, 1), (0, 2), (0, 3))), float)
@@ -28,6 +32,25 @@ def read(suffix, content):
 def assert_box(mesh, extents=(1, 2, 3), area=22, tolerance=1e-6):
     assert mesh.extents == pytest.approx(extents, rel=tolerance)
     assert mesh.area == pytest.approx(area, rel=tolerance)
+
+
+def assert_refused_in_little_memory(suffix, content, cause):
+    with pytest.raises(MeshError, match=cause):
+        read(suffix, content)  # also loads libraries and compiled code, which must not be counted
+    tracemalloc.start()
+    with pytest.raises(MeshError):
+        read(suffix, content)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6
+
+
+def zipped(files):
+    buffer = BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def lines(rows, before="", after=""):
@@ -60,8 +83,11 @@ def text_stl(vertices=VERTICES, faces=TRIANGLES, name="box"):
     return f"solid {name}\n{''.join(facets)}endsolid {name}\n"
 
 
-def binary_stl(vertices=VERTICES, faces=TRIANGLES, header=b"", count=None):
-    facets = b"".join(struct.pack("<12fH", 0, 0, 0, *vertices[face].ravel(), 0) for face in faces)
+def binary_stl(vertices=VERTICES, faces=TRIANGLES, header=b"", count=None, attributes=(0,), payloads=False):
+    facets = b"".join(
+        struct.pack("<12fH", 0, 0, 0, *vertices[face].ravel(), attribute) + b"\7" * attribute * payloads
+        for face, attribute in zip(faces, cycle(attributes))
+    )
     return header.ljust(80) + struct.pack("<I", len(faces) if count is None else count) + facets
 
 

@@ -1,7 +1,7 @@
 import json
 import os
+import sys
 import tarfile
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 from hert.cli.meshes import inspect
 from hert.preprocessing.formats import limits
-from hert.preprocessing.mesh import Mesh, MeshError
-from hert.preprocessing.reading import read_mesh
+from hert.preprocessing.mesh import MachineError, Mesh, MeshError
+from hert.preprocessing.reading import clean_mesh, read_mesh
 from tests.preprocessing.mesh_files import (
     MIXED,
     QUADS,
@@ -19,6 +19,7 @@ from tests.preprocessing.mesh_files import (
     TRIANGLES,
     VERTICES,
     assert_box,
+    assert_refused_in_little_memory,
     binary_off,
     binary_stl,
     lines,
@@ -30,6 +31,7 @@ from tests.preprocessing.mesh_files import (
 )
 
 CASES = Path(__file__).parent / "mesh-cases"
+FILE_CASES = json.loads((CASES.with_name("file-cases") / "expected.json").read_text())
 TEXTS = {"off": off(), "obj": obj(), "stl": text_stl(), "ply": ply()}
 SAVED_AS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -90,6 +92,21 @@ BOXES = {
     "stl: solid header and padding": binary_stl(header=b"solid facet") + bytes(100),
     "stl: closing remark": binary_stl() + b"endsolid box, written by an exporter".ljust(50),
     "stl: two binary files joined": binary_stl(faces=TRIANGLES[:5]) + binary_stl(faces=TRIANGLES[5:]),
+    "stl: end loop": text_stl().replace("endloop", "end\tloop").replace("endfacet", "end facet"),
+    "stl: no endloop": text_stl().replace("endloop", ""),
+    "stl: colours and padding": binary_stl(attributes=[0x801F, 3, 0x2020]) + bytes(100),
+    "stl: small attributes and padding": binary_stl(attributes=[2]) + bytes(100),
+    "stl: payloads": binary_stl(attributes=[50], payloads=True),
+    "stl: payloads and padding": binary_stl(attributes=[2], payloads=True) + bytes(7),
+    "stl: payloads of many sizes": binary_stl(attributes=[0, 3, 300], payloads=True),
+    "ply: undeclared columns": ply().replace(" 0\n", " 0 9 9\n"),
+    "ply: comments in the body": ply().replace("\n10\n", "\ncomment 1 2\n10 { red }\nobj_info 3\n# 4\n"),
+    "ply: one line": "end_header\n".join(
+        [ply().rpartition("end_header\n")[0], ply().rpartition("end_header\n")[2].replace("\n", " ")]
+    ),
+    "ply: binary with a comment on text": ply("binary_big_endian").replace(
+        b"comment", b"comment format ascii"
+    ),
     "ply: little-endian": ply("binary_little_endian"),
     "ply: big-endian": ply("binary_big_endian"),
     "ply: binary with crlf": ply("binary_big_endian", "\r\n"),
@@ -120,6 +137,7 @@ BROKEN = [
     ("stl", binary_stl(count=10), "more faces than the 10 declared"),
     ("stl", binary_stl(header=b"solid")[:-50], "12 faces declared, 11 present"),
     ("stl", binary_stl() + binary_stl()[:-50], "12 faces declared, 11 present"),
+    ("stl", binary_stl(attributes=[8], payloads=True)[:-20], "truncated"),
     ("stl", text_stl() + "solid next\n", "no `endsolid`"),
     ("stl", text_stl(faces=[*TRIANGLES, [0, 1]]), "facet is truncated"),
     ("stl", text_stl().replace("vertex", "vertx", 1), "facet is truncated"),
@@ -146,6 +164,28 @@ def test_inspect_gives_the_expected_answer_for_every_case():
             assert found.keys() == {"path", "triangles", "extents", "area"}, found
             assert sorted(found["extents"]) == pytest.approx(right["extents_sorted"], rel=1e-3), name
             assert found["area"] == pytest.approx(right["area"], rel=1e-3), name
+
+
+def assert_expected(path, right):
+    if "refuse" in right:
+        with pytest.raises(MeshError, match=right["refuse"].split()[-1]):
+            read_mesh(path)
+        return
+    mesh, tolerance = read_mesh(path), right.get("tolerance", 0.002)
+    assert sorted(mesh.extents) == pytest.approx(right["extents_sorted"], rel=tolerance), path
+    assert mesh.area == pytest.approx(right["area"], rel=tolerance), path
+
+
+@pytest.mark.parametrize("name", FILE_CASES)
+def test_every_file_case_gives_its_expected_value(name):
+    assert_expected(CASES.with_name("file-cases") / name, FILE_CASES[name])
+
+
+def test_real_files_give_their_expected_values(shared_data):
+    expected = json.loads((shared_data / "formats" / "expected.json").read_text())
+    assert expected
+    for name, right in expected.items():
+        assert_expected(shared_data / "formats" / name, right)
 
 
 def test_inspect_describes_a_good_file_and_succeeds():
@@ -197,13 +237,7 @@ def test_a_face_with_a_bridged_hole_keeps_the_hole():
     ids=range(6),
 )
 def test_a_huge_claim_is_refused_without_memory_set_aside(suffix, content):
-    read("ply", ply())  # loads the compiled code
-    tracemalloc.start()
-    with pytest.raises(MeshError, match=r"limit|truncated"):
-        read(suffix, content)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 20e6
+    assert_refused_in_little_memory(suffix, content, "limit|truncated")
 
 
 def test_too_many_faces_are_refused(monkeypatch):
@@ -224,6 +258,30 @@ def test_what_is_too_large_or_no_file_is_refused_unread(tmp_path):
     }.items():
         with pytest.raises(MeshError, match=cause):
             read_mesh(tmp_path / f"{name}.stl")
+
+
+def test_a_fault_of_the_machine_is_not_blamed_on_the_file(tmp_path, monkeypatch):
+    def out_of_memory(_):
+        raise MemoryError
+
+    with pytest.raises(MachineError, match="cannot be opened"):
+        read_mesh(tmp_path / "gone.stl")
+    monkeypatch.setattr("hert.preprocessing.reading.clean", out_of_memory)
+    monkeypatch.setitem(sys.modules, "lib3mf", None)
+    monkeypatch.delitem(sys.modules, "hert.preprocessing.reading.three_mf", raising=False)
+    for suffix, cause in ("off", "memory"), ("3mf", "lib3mf"):
+        with pytest.raises(MachineError, match=cause) as fault:
+            read(suffix, off())
+        assert not isinstance(fault.value, MeshError)
+
+
+def test_arrays_are_cleaned_as_files_are():
+    np.testing.assert_equal(
+        vars(clean_mesh(VERTICES.tolist(), QUADS * 2)), vars(read("off", off(faces=QUADS)))
+    )
+    for vertices, faces in (VERTICES[:, :2], QUADS), (VERTICES, MIXED), (VERTICES[:3], QUADS):
+        with pytest.raises(MeshError):
+            clean_mesh(vertices, faces)
 
 
 def test_real_modelnet_files_agree_with_a_plain_reading(shared_data):

@@ -5,7 +5,15 @@ import numpy as np
 import pytest
 
 from hert.preprocessing.mesh import MeshError
-from tests.preprocessing.mesh_files import QUADS, STRIP, TRIANGLES, VERTICES, Gltf, assert_box
+from tests.preprocessing.mesh_files import (
+    QUADS,
+    STRIP,
+    TRIANGLES,
+    VERTICES,
+    Gltf,
+    assert_box,
+    assert_refused_in_little_memory,
+)
 
 QUARTER_TURN_ABOUT_Z = [0, 0, 0.5**0.5, 0.5**0.5]
 
@@ -158,6 +166,20 @@ def test_many_vertices_without_data_are_refused(gltf, count):
     gltf.document["accessors"][0] = {"type": "VEC3", "componentType": 5126, "count": count}
     with pytest.raises(MeshError, match="over the limit"):
         gltf.read()
+
+
+@pytest.mark.parametrize("filler", [b"{},", b"[],"])
+def test_countless_json_objects_are_refused_before_they_are_parsed(filler):
+    text = b'{"asset":{"version":"2.0"},"nodes":[' + filler * 3_000_000 + b"{}]}"
+    assert_refused_in_little_memory("gltf", text, "over the limit")
+
+
+def test_copies_are_counted_before_any_is_made(gltf):
+    gltf.primitive["indices"] = gltf.add(np.tile(np.ravel(TRIANGLES), 1000), "u1")
+    gltf.document["meshes"][0]["primitives"] *= 2
+    gltf.document["nodes"] *= 1000
+    del gltf.document["scenes"]
+    assert_refused_in_little_memory("glb", gltf.pack(), "triangles with its instances")
 
 
 def test_an_index_cannot_reach_into_the_next_primitive(gltf):

@@ -1,36 +1,28 @@
 """Open CASCADE's shapes -> parts with triangles."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from OCP.Standard import Standard_OutOfMemory
 from OCP.TopAbs import TopAbs_FACE, TopAbs_SHELL
 from OCP.TopoDS import TopoDS_Iterator, TopoDS_Shape
 from OCP.XSControl import XSControl_Reader
 
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.quiet import silenced
-from hert.preprocessing.reading.assembly import Part
+from hert.preprocessing.reading.assembly import Part, flatten
 from hert.preprocessing.reading.cad.tessellation import Tessellator, matrix
+from hert.preprocessing.reading.polygons import Polygons
 
 _LOST_FACES = 0.01  # the share that Open CASCADE may fail to build: real parts have degenerate slivers
+_GRID_BITS = 24  # 2^24 steps along the longest side
 
 
-@contextmanager
-def open_cascade() -> Iterator[None]:
-    """Keeps the library quiet, and turns its exceptions, which have no common class, into ours."""
-    try:
-        with silenced():
-            yield
-    except Standard_OutOfMemory as error:
-        raise MemoryError from error
-    except Exception as error:
-        if isinstance(error, RuntimeError | ValueError) or type(error).__module__.startswith("OCP"):
-            raise MeshError(f"damaged: Open CASCADE stops with {error!r:.200}") from error
-        raise
+def surface(part: Part) -> Polygons:
+    """Snapped to a fine grid, so that corners that differ by rounding alone are merged in cleaning."""
+    polygons = flatten(part)
+    step = np.ldexp(1.0, np.frexp(np.ptp(polygons.vertices, axis=0).max())[1] - _GRID_BITS)
+    return Polygons(np.round(polygons.vertices / step) * step, polygons.corners)
 
 
 def unbuilt(reader: XSControl_Reader, kinds: tuple[type, ...]) -> tuple[int, int]:
@@ -63,7 +55,7 @@ class Converter:
     def _components(self, shapes: list[TopoDS_Shape], level: int) -> list[tuple[Part, np.ndarray]]:
         limits.check_limit(level, limits.NESTING, "levels in one assembly")
         # Shape types are numbered from compounds down to vertices, so those after a face have no area.
-        surfaces = (shape for shape in shapes if shape.ShapeType().value <= TopAbs_FACE.value)
+        surfaces = (s for s in shapes if s.ShapeType().value <= TopAbs_FACE.value or s.TShape() in self.parts)
         visible = (shape for shape in surfaces if not self.is_hidden(shape))
         return [(self._part(shape, level), matrix(shape.Location())) for shape in visible]
 

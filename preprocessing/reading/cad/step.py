@@ -6,13 +6,12 @@ of an assembly are found here, read one by one, and put where the assembly has a
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
 from OCP.IFSelect import IFSelect_RetDone
-from OCP.Interface import Interface_Static
 from OCP.STEPControl import STEPControl_Reader
 from OCP.StepShape import StepShape_Face, StepShape_ManifoldSolidBrep
 from OCP.TopoDS import TopoDS_Shape
@@ -21,9 +20,11 @@ from hert.preprocessing.formats import limits, step_text, suffix_of
 from hert.preprocessing.formats.references import locate, map_referred
 from hert.preprocessing.formats.unread import unread_kind
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading.assembly import Part, checked_order, flatten
+from hert.preprocessing.reading.assembly import Part, checked_order
 from hert.preprocessing.reading.cad.hidden import COMPONENT, hidden_entities
-from hert.preprocessing.reading.cad.shapes import Converter, check_faces, open_cascade, unbuilt
+from hert.preprocessing.reading.cad.library import open_cascade, setting
+from hert.preprocessing.reading.cad.shapes import Converter, check_faces, surface, unbuilt
+from hert.preprocessing.reading.cad.tessellation import faces_of
 from hert.preprocessing.reading.polygons import Polygons
 
 _COMPONENTS = re.compile(COMPONENT.encode() + rb"\([$',]*#(\d+),#(\d+)")
@@ -34,7 +35,7 @@ _MAY_HAVE_AREA = re.compile(r"^$|BREP|SOLID|SHELL|FACE|SHAPE_REPRESENTATION|GEOM
 
 def parse_step(data: memoryview, path: Path) -> Polygons:
     with open_cascade():
-        return flatten(_Assembly().read(data, path))
+        return surface(_Assembly().read(data, path))
 
 
 class _Assembly:
@@ -52,13 +53,12 @@ class _Assembly:
         limits.check_limit(len(self._parts), limits.FILES, "files in one assembly")
         limits.check_limit(level, limits.NESTING, "levels in one assembly")
         file = _File(step_text.compact(data))
-        external = {}
-        for product, names in step_text.external_parts(data).items():
-            shape = file.shape_of(product)
-            if not shape.IsNull() and not shape.NbChildren():  # otherwise the files are mere attachments
-                external[shape.TShape()] = self._referred(path, names, level + 1)
+        attached = step_text.external_parts(data)
+        external = {
+            shape.TShape(): self._referred(path, names, level + 1) for shape, names in file.gaps(attached)
+        }
         part = Converter(file.hidden(), dict(external)).convert(file.shape)
-        if not level and not _has_triangles(part, set()):  # a file that shows nothing is read whole
+        if not level and not part.has_triangles():  # a file that shows nothing is read whole
             part = Converter(parts=external).convert(file.shape)
         self._parts[path] = part
         return part
@@ -87,17 +87,21 @@ class _File:
 
     def __init__(self, text: bytes) -> None:
         _check_text(text)
+        self._components = defaultdict(list)
+        for assembly, component in _COMPONENTS.findall(text):
+            self._components[int(assembly)].append(int(component))
+        checked_order(self._components)
         self._text, self._reader = text, STEPControl_Reader()
-        # A file may hold a body twice, as exact surfaces and as triangles. This reads only the former.
-        Interface_Static.SetCVal_s("read.step.tessellated", "OnNoBRep")
-        if self._reader.ReadStream("", BytesIO(text.replace(b";", b";\n"))) != IFSelect_RetDone:
-            raise MeshError("damaged: Open CASCADE finds no shape in it")
-        self._reader.TransferRoots()
+        # A file may hold a body twice, as exact surfaces and as triangles. Then only the former are read.
+        with setting("read.step.tessellated", "OnNoBRep"):
+            if self._reader.ReadStream("", BytesIO(text.replace(b";", b";\n"))) != IFSelect_RetDone:
+                raise MeshError("damaged: Open CASCADE finds no shape in it")
+            self._reader.TransferRoots()
         self.shape = self._reader.OneShape()
         if unbuilt(self._reader, (StepShape_ManifoldSolidBrep,))[0]:
             raise MeshError("damaged: one of its solids could not be built")
         lost, tried = unbuilt(self._reader, (StepShape_Face,))
-        listed = sum(shell.count(b"#") for shell in _SOLID_FACES.findall(text))
+        listed = len({face for shell in _SOLID_FACES.findall(text) for face in shell.split(b",")})
         total = max(tried, listed)
         check_faces(total - tried + lost, total)
 
@@ -110,6 +114,19 @@ class _File:
         if rank and self._reader.TransferOne(rank):
             return self._reader.Shape(self._reader.NbShapes())
         return TopoDS_Shape()
+
+    def gaps(self, attached: dict[int, list[str]]) -> Iterator[tuple[TopoDS_Shape, list[str]]]:
+        """The empty shapes that other files fill. A file attached to a part with a body is ignored."""
+        shapes = {product: self.shape_of(product) for product in attached}
+        placed = {
+            name for product, names in attached.items() if not shapes[product].IsNull() for name in names
+        }
+        for product, names in attached.items():
+            if not shapes[product].IsNull():
+                if product not in self._components and next(faces_of(shapes[product]), None) is None:
+                    yield shapes[product], names
+            elif self._components and (lost := [n for n in names if suffix_of(n) and n not in placed]):
+                raise MeshError(f"it has no place for its part {lost[0]!r:.100}: export it as one file")
 
     def hidden(self) -> Callable[[TopoDS_Shape], bool]:
         everywhere, copies = set(), defaultdict(list)
@@ -135,20 +152,7 @@ class _File:
 
 def _check_text(text: bytes) -> None:
     """Refuses what would crash Open CASCADE, or make it leave out shapes in silence."""
-    if not text.startswith(step_text.START + b";"):
-        raise MeshError("not a STEP file: it does not start with ISO-10303-21")
-    if b"END-" + step_text.START not in text:
+    if b"END-ISO-10303-21" not in text:
         raise MeshError("truncated: no END-ISO-10303-21")
     if missing := set(_USED.findall(text)) - set(_DEFINED.findall(text)):
         raise MeshError(f"damaged: entity #{min(missing)[:20].decode()} is used but not defined")
-    components = defaultdict(list)
-    for assembly, component in _COMPONENTS.findall(text):
-        components[assembly].append(component)
-    checked_order(components)
-
-
-def _has_triangles(part: Part, seen: set[Part]) -> bool:
-    seen.add(part)
-    return bool(part.triangles) or any(
-        _has_triangles(component, seen) for component, _ in part.components if component not in seen
-    )

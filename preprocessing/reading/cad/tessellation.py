@@ -18,6 +18,7 @@ from OCP.TopoDS import TopoDS, TopoDS_Face, TopoDS_Shape
 
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import Mesh, MeshError
+from hert.preprocessing.reading.cad.library import open_cascade
 from hert.preprocessing.reading.cleaning import checked_indices
 
 _CHORD_ERROR = 0.005  # as a share of each edge's size
@@ -51,7 +52,7 @@ class Tessellator:
         for rebuild in _as_spline, _in_sectors:
             if not exact or abs(area - exact) <= _AREA_ERROR * exact:
                 break
-            with suppress(Exception):  # a rebuild that fails leaves the face as it was
+            with suppress(MeshError), open_cascade():  # a rebuild that fails leaves the face as it was
                 rebuilt = rebuild(face)
                 _tessellate(rebuilt)
                 other = _joined([self._stored(piece) for piece in faces_of(rebuilt)])
