@@ -21,9 +21,11 @@ is_usable() {
         { [ -d "$conda" ] || scripts/system-packages.sh; }
 }
 
+# A Python from the user's own conda will not do, as its C++ library may be too old for the system's Mesa.
 # On Linux, plain "torch" is the CUDA build. Only some of pip's sources also have the one labelled +cpu.
 from_system() {
-    "$PYTHON" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' 2>/dev/null &&
+    base=$("$PYTHON" -c 'import sys; assert sys.version_info[:2] == (3, 11); print(sys.base_prefix)' 2>/dev/null) &&
+        [ ! -d "$base/conda-meta" ] &&
         "$PYTHON" -m venv --clear .venv >/dev/null 2>&1 &&
         { [ "$TORCH" = cuda ] || pip_install --no-deps "torch==$torch_version+cpu" 2>/dev/null; } &&
         scripts/system-packages.sh 2>/dev/null
