@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from hert import __version__
-from hert.cli import benchmark, datasets, meshes, search, workspace
+from hert.cli import benchmark, datasets, meshes, search, tuning, workspace
 from hert.errors import HertError
 
 
@@ -37,7 +37,7 @@ main = _Commands(
     help="Semi-open 3D object retrieval: build benchmarks, and search your own parts.",
     commands=[
         command
-        for topic in (workspace, meshes, datasets, benchmark, search)
+        for topic in (workspace, meshes, datasets, benchmark, tuning, search)
         for command in vars(topic).values()
         if isinstance(command, click.Command)
     ],

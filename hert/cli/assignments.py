@@ -1,7 +1,8 @@
-"""Settings from `--set KEY=VALUE` options."""
+"""Settings from `--set KEY=VALUE` and `--grid KEY=A,B` options."""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,9 +11,9 @@ from hert.methods.settings import MethodSettings
 from hert.methods.table import METHODS, describe
 
 
-def method_settings(name: str, assignments: Sequence[str]) -> Any:
+def method_settings(name: str, assignments: Sequence[str], point: Mapping[str, Any] | None = None) -> Any:
     """What `Run.settings` holds for this method. Keys are dotted paths within its own section."""
-    values = nested(assignments)
+    values = nested([*assignments, *(f"{key}={json.dumps(value)}" for key, value in (point or {}).items())])
     section = describe(name).section
     if section is None:
         if values and name in METHODS:
@@ -24,6 +25,23 @@ def method_settings(name: str, assignments: Sequence[str]) -> Any:
     from hert.running.validation import validate  # needs pydantic, which a GPU node may lack
 
     return validate(type(defaults), values)
+
+
+def grid_of(axes: Sequence[str], most: int) -> dict[str, list[Any]]:
+    """Each key's values. A value that holds commas is written as JSON."""
+    grid: dict[str, list[Any]] = {}
+    for axis in axes:
+        key, _, text = (part.strip() for part in axis.partition("="))
+        if not (key and text.strip(", ")):
+            raise HertError(f"'{axis}' is not of the form KEY=A,B,C")
+        values = _value(f"[{text}]")
+        if not isinstance(values, list):
+            values = [_value(part.strip()) for part in text.split(",") if part.strip()]
+        listed = grid.setdefault(key, [])
+        listed += (value for value in values if repr(value) not in map(repr, listed))
+    if (size := math.prod(map(len, grid.values()))) > most:
+        raise HertError(f"the grid has {size:,} settings; the limit is {most:,}")
+    return grid
 
 
 def nested(assignments: Sequence[str], lists: Sequence[str] = ()) -> dict[str, Any]:
@@ -46,4 +64,7 @@ def nested(assignments: Sequence[str], lists: Sequence[str] = ()) -> dict[str, A
 def _value(text: str) -> Any:
     with suppress(ValueError):
         return json.loads(text.lower() if text in ("True", "False") else text)
-    return text  # anything that is not JSON is a string
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number  # such as .5, which JSON does not allow
+    return text  # anything else is a string

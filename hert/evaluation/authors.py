@@ -81,12 +81,16 @@ def _read_table(path: Path, backbone: str) -> FeatureTable:
 
 
 def _read_dict(path: Path) -> dict[str, np.ndarray]:
+    if path.suffix.lower() == ".npz":
+        raise HertError(f"{path} needs a table of labels: give --labels")
     with path.open("rb") as file:
         try:
             np.lib.format.read_magic(file)
             shape, _, dtype = np.lib.format.read_array_header_1_0(file)
             if shape or not dtype.hasobject:
-                raise ValueError(f"it is a plain array of shape {shape}, with no names or labels")
+                raise ValueError(
+                    f"it is a plain array of shape {shape}, with no names or labels: give --labels"
+                )
             content = _ArraysOnly(file).load().item()
             if missing := [key for key in KEYS if key not in content]:
                 raise ValueError(f"it lacks {', '.join(missing)}")

@@ -1,17 +1,16 @@
-"""Methods side by side on the same queries, with the statistics that say whether they differ."""
+"""Methods side by side on the same queries, and the file scores.h5 that holds them."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 
-from hert.errors import HertError
+from hert.evaluation.fits import stored_info
 from hert.evaluation.names import LOWER_IS_BETTER, METRICS
-from hert.evaluation.scoring import QueryScores
-from hert.evaluation.statistics import bootstrap_interval, paired_p_value
-from hert.methods.table import describe
+from hert.methods.table import MethodInfo
 from hert.storage.hdf5 import create_hdf5, open_hdf5, read_strings, write_strings
 
 DIRECTION = np.array([-1 if metric in LOWER_IS_BETTER else 1 for metric in METRICS])
@@ -21,11 +20,17 @@ DIRECTION = np.array([-1 if metric in LOWER_IS_BETTER else 1 for metric in METRI
 class Result:
     """One method's scores. The last axis is METRICS, but for `curve`."""
 
-    per_query: np.ndarray  # means over seeds
-    per_seed: np.ndarray  # means over queries
+    info: MethodInfo
+    per_query: np.ndarray  # means over seeds, one split's queries after another's
+    per_seed: np.ndarray  # means over queries and splits
+    per_split: np.ndarray  # means over queries and seeds
+    without_twins: np.ndarray  # the mean; NaN where that leaves nothing to find
     interval: np.ndarray  # the lower and upper end
-    difference: np.ndarray  # from the best control
-    p_value: np.ndarray  # of that difference
+    against: list[str]  # the method that it is tested against
+    difference: np.ndarray  # from that method
+    p_value: np.ndarray  # of that difference, corrected for all the tests against that method
+    p_uncorrected: np.ndarray
+    p_is_bound: np.ndarray  # whether no draw was as large, so that the true p is lower
     curve: np.ndarray  # precision at RECALL_LEVELS
 
     @property
@@ -46,41 +51,32 @@ class Comparison:
     protocol: str
     has_coarse: bool  # whether the data set has coarse labels for a method to use
     left_out: int  # queries with no relevant target
-    ids: list[str]  # of the queries that were scored
+    ids: list[str]  # of the queries that were scored, one split's after another's
     classes: list[str]  # their fine labels
     best_control: list[str]  # by metric
     results: dict[str, Result]
+    closed_set: bool = False  # whether the queries' classes were seen in training
+    has_twins: bool = False
+
+    @property
+    def name(self) -> str:
+        """What every output calls the feature set."""
+        return self.feature_set + " (closed set)" * bool(self.closed_set)
+
+    def label(self, method: str) -> str:
+        return self.results[method].info.label or method
+
+    def within_spread(self, method: str) -> np.ndarray:
+        """By metric: whether one seed of each side would often show the method's difference the other way."""
+        result = self.results[method]
+        variance = np.zeros(len(METRICS))
+        for at, other in enumerate(result.against):
+            deviations = (result.deviation, self.results[other].deviation)
+            variance[at] = sum(each[at] ** 2 for each in deviations if each is not None)
+        return np.abs(result.difference) < variance**0.5
 
 
-def compare(scores: dict[str, list[QueryScores]]) -> tuple[list[str], dict[str, Result]]:
-    """From each method's scores by seed: the best control on each metric, and every method's result."""
-    per_query = {name: np.mean([seed.metrics for seed in seeds], axis=0) for name, seeds in scores.items()}
-    controls = [name for name in scores if describe(name).role == "control"]
-    if not controls:
-        raise HertError("no control was fitted, and no table is written without one")
-    winners = np.argmax([DIRECTION * per_query[name].mean(0) for name in controls], axis=0)
-    best = [controls[winner] for winner in winners]
-    baseline = np.column_stack([per_query[name][:, metric] for metric, name in enumerate(best)])
-
-    # All methods share one set of random draws, which is also most of the cost.
-    together = np.hstack(list(per_query.values()))
-    differences = together - np.tile(baseline, len(scores))
-    intervals = np.hsplit(bootstrap_interval(together), len(scores))
-    p_values = np.split(paired_p_value(differences), len(scores))
-    return best, {
-        name: Result(
-            per_query[name],
-            np.array([seed.metrics.mean(0) for seed in seeds]),
-            interval,
-            (per_query[name] - baseline).mean(0),
-            p_value,
-            np.mean([seed.curve.mean(0) for seed in seeds], axis=0),
-        )
-        for (name, seeds), interval, p_value in zip(scores.items(), intervals, p_values, strict=True)
-    }
-
-
-FACTS = ("feature_set", "protocol", "has_coarse", "left_out")
+FACTS = ("feature_set", "protocol", "has_coarse", "left_out", "closed_set", "has_twins")
 LISTS = ("ids", "classes", "best_control")
 
 
@@ -95,7 +91,10 @@ def write_comparisons(path: Path, comparisons: list[Comparison]) -> None:
                 write_strings(group, name, getattr(comparison, name))
             results = group.create_group("results", track_order=True)
             for method, result in comparison.results.items():
-                results.create_group(method).update(vars(result))
+                arrays, stored = dict(vars(result)), results.create_group(method)
+                stored.attrs["info"] = json.dumps(asdict(arrays.pop("info")))
+                stored.attrs["against"] = json.dumps(arrays.pop("against"))
+                stored.update(arrays)
 
 
 def read_comparisons(path: Path) -> list[Comparison]:
@@ -104,9 +103,19 @@ def read_comparisons(path: Path) -> list[Comparison]:
 
 
 def _read_comparison(group: h5py.Group) -> Comparison:
-    results = {
-        method: Result(**{name: array[()] for name, array in arrays.items()})
-        for method, arrays in group["results"].items()
-    }
-    values: dict[str, Any] = {name: read_strings(group, name) for name in LISTS}
-    return Comparison(**group.attrs, **values, results=results)
+    lists: dict[str, Any] = {name: read_strings(group, name) for name in LISTS}
+    results = {}
+    for method, stored in group["results"].items():
+        values = {name: array[()] for name, array in stored.items()}
+        if "against" in stored.attrs:
+            values["against"] = json.loads(stored.attrs["against"])
+        else:  # release 0.1 had one split, and 2,000 draws of an uncorrected test against the best control
+            values |= {
+                "against": lists["best_control"],
+                "per_split": values["per_seed"].mean(0, keepdims=True),
+                "without_twins": np.full(len(METRICS), np.nan),
+                "p_uncorrected": values["p_value"],
+                "p_is_bound": values["p_value"] < 1 / 2000,
+            }
+        results[method] = Result(stored_info(method, stored), **values)
+    return Comparison(**group.attrs, **lists, results=results)

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from hert.evaluation.names import HELD_OUT, LEAVE_ONE_OUT, PROTOCOLS, STANDARD
-from hert.methods.table import METHODS, describe
+from hert.methods.table import METHODS, MethodInfo, describe
 from hert.storage.hdf5 import open_hdf5
 
 ROLES = ("method", "compared", "ablation", "control")
@@ -19,13 +20,17 @@ class Fits:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths: dict[str, Path] = {}
         self.protocols = list(PROTOCOLS)
+        infos = {}
         for path in paths:
             with open_hdf5(path) as file:
                 self._paths |= dict.fromkeys(file[STANDARD], path)
+                infos |= {name: stored_info(name, group) for name, group in file[STANDARD].items()}
                 has = {STANDARD: True, HELD_OUT: HELD_OUT in file, LEAVE_ONE_OUT: file.attrs[LEAVE_ONE_OUT]}
                 self.protocols = [protocol for protocol in self.protocols if has[protocol]]
-        listed = [name for name in dict.fromkeys([*METHODS, *sorted(self._paths)]) if name in self._paths]
-        self.methods = sorted(listed, key=lambda name: ROLES.index(describe(name).role))
+        listed = [name for name in dict.fromkeys([*METHODS, *sorted(infos)]) if name in infos]
+        self.methods = {
+            name: infos[name] for name in sorted(listed, key=lambda n: ROLES.index(infos[n].role))
+        }
 
     def embeddings(self, method: str, protocol: str = STANDARD) -> Iterator[np.ndarray]:
         """One a seed. Leave-one-out scores the embeddings of the standard protocol."""
@@ -39,3 +44,8 @@ class Fits:
             seeds = file[protocol][method]
             for seed in sorted(seeds, key=int):
                 yield seeds[seed][dataset][()]
+
+
+def stored_info(method: str, group: h5py.Group) -> MethodInfo:
+    """What the method declared when it was fitted, so that reading results never imports a user's code."""
+    return MethodInfo(**json.loads(group.attrs["info"])) if "info" in group.attrs else describe(method)

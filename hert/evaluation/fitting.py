@@ -1,25 +1,27 @@
 """Fitting methods under every seed and protocol. Nothing here computes a score."""
 
 import json
-from collections.abc import Sequence
-from copy import deepcopy
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hert.compute import Compute
+from hert.compute import Compute, one_thread
 from hert.errors import HertError
 from hert.evaluation.names import HELD_OUT, LEAVE_ONE_OUT, STANDARD
 from hert.evaluation.settings import BenchmarkSettings
 from hert.evaluation.similarity import check_embedding
 from hert.evaluation.tasks import all_objects, make_task
 from hert.methods.settings import MethodSettings
-from hert.methods.table import describe, load
-from hert.methods.task import Fitted, Run, Task
+from hert.methods.table import METHODS, load
+from hert.methods.task import Fitted, Run
 from hert.progress import progress
 from hert.storage.features import FeatureTable, read_features
 from hert.storage.hdf5 import create_hdf5, open_hdf5, write_strings
+
+Losses = dict[str, list[float]]
 
 
 def fit_family(
@@ -32,30 +34,31 @@ def fit_family(
     checkpoints: Path,
 ) -> None:
     """Write <protocol>/<method>/<seed>/{embedding,losses} to `out`. Fits in `checkpoints` are not redone."""
-    protocols = [STANDARD, HELD_OUT] if benchmark.held_out else [STANDARD]
+    infos = {name: load(name)[1] for name in methods}
     files = {
-        (protocol, name, seed): checkpoints / f"{protocol}-{name}-{seed}.h5"
-        for protocol in protocols
-        for name in methods
-        for seed in range(benchmark.seeds if describe(name).seeded else 1)
+        (protocol, name, seed): checkpoints / f"{protocol}-{number}-{seed}.h5"
+        for protocol in ([STANDARD, HELD_OUT] if benchmark.held_out else [STANDARD])
+        for number, name in enumerate(methods)
+        for seed in range(benchmark.seeds if infos[name].seeded else 1)
     }
     rounds = [(seed, hold_out) for seed in range(benchmark.seeds) for hold_out in (False, True)]
-    for seed, hold_out in progress(rounds, f"fitting {describe(methods[0]).family}", len(rounds)):
+    for seed, hold_out in progress(rounds, f"fitting {infos[methods[0]].family}", len(rounds)):
+        # A method that learns from training objects alone is fitted once for both protocols.
         wanted: dict[str, dict[str, Path]] = {}
         for (protocol, name, its_seed), path in files.items():
-            if its_seed == seed and _needs_own_fit(name, protocol) == hold_out and not path.exists():
+            own_fit = protocol == HELD_OUT and infos[name].transductive
+            if its_seed == seed and own_fit == hold_out and not path.exists():
                 wanted.setdefault(name, {})[protocol] = path
         if not wanted:
             continue
-        table = read_features(features)  # afresh, since a user's method may change its arrays in place
-        task = make_task(table, hold_out)
+        table = read_features(features)  # read again, since a user's method may change its arrays in place
         shared: dict[Any, Any] = {}
         unfinished = checkpoints / f"{HELD_OUT if hold_out else STANDARD}-{seed}"
         for name, paths in wanted.items():
-            run = Run(seed, _section(name, settings, benchmark), compute, shared, unfinished)
-            fitted = _fit(name, task, run)
+            run = Run(seed, benchmark.settings_of(name, settings), compute, shared, unfinished)
+            embedding, losses = _fit(table, name, run, hold_out)
             for protocol, path in paths.items():
-                write_fit(path, _embedding(name, fitted, table, protocol, hold_out), fitted.losses, table.id)
+                write_fit(path, embedding(protocol), losses, table.id)
 
     with create_hdf5(out) as file:
         file.attrs[LEAVE_ONE_OUT] = benchmark.leave_one_out
@@ -63,57 +66,63 @@ def fit_family(
             with open_hdf5(path) as fit:
                 for dataset in ("embedding", "losses"):
                     file[f"{protocol}/{name}/{seed}/{dataset}"] = fit[dataset][()]
+        for name, info in infos.items():
+            file[STANDARD][name].attrs["info"] = json.dumps(asdict(info))
 
 
-def fit_once(
-    table: FeatureTable, name: str, run: Run, protocol: str = STANDARD
-) -> tuple[np.ndarray, dict[str, list[float]]]:
+def fit_once(table: FeatureTable, name: str, run: Run, protocol: str = STANDARD) -> tuple[np.ndarray, Losses]:
     """The embedding of each of the table's rows, and the training losses."""
-    hold_out = _needs_own_fit(name, protocol)
-    fitted = _fit(name, make_task(table, hold_out), run)
-    return _embedding(name, fitted, table, protocol, hold_out), fitted.losses
+    embedding, losses = _fit(table, name, run, protocol == HELD_OUT and load(name)[1].transductive)
+    return embedding(protocol), losses
 
 
-def write_fit(path: Path, embedding: np.ndarray, losses: dict[str, list[float]], ids: np.ndarray) -> None:
+def write_fit(path: Path, embedding: np.ndarray, losses: Losses, ids: np.ndarray, **marks: bool) -> None:
     with create_hdf5(path) as file:
+        file.attrs.update(marks)
         file["embedding"] = embedding
         file["losses"] = json.dumps({stage: list(map(float, values)) for stage, values in losses.items()})
         write_strings(file, "id", ids)
 
 
-def _needs_own_fit(name: str, protocol: str) -> bool:
-    """A method that learns from training objects alone is the same model with the queries held out."""
-    return protocol == HELD_OUT and describe(name).transductive
-
-
-def _section(name: str, settings: MethodSettings, benchmark: BenchmarkSettings) -> Any:
-    section = describe(name).section
-    return getattr(settings, section) if section else deepcopy(benchmark.own_settings.get(name, {}))
-
-
-def _fit(name: str, task: Task, run: Run) -> Fitted:
-    fitted = load(name)(task, run)
+@one_thread()
+def _fit(
+    table: FeatureTable, name: str, run: Run, hold_out: bool
+) -> tuple[Callable[[str], np.ndarray], Losses]:
+    """Fit on no more than the method says that it uses. Returns what embeds the table under a protocol."""
+    method, info = load(name)
+    is_query = table.split == "query"
+    given = ~is_query if hold_out else np.ones_like(is_query)
+    # Tests check that our own inductive methods do not learn from the retrieval set; a user's never sees it.
+    if not info.transductive and name not in METHODS:
+        given = table.split == "train"
+        if not given.any():
+            raise HertError(f"method '{name}' is fitted on training objects alone, and there are none")
+    task = make_task(table, slice(None) if given.all() else given, info.uses_coarse)
+    fitted = run.compute.or_cpu(
+        lambda compute: method(
+            task, run if compute is run.compute else replace(run, compute=compute, shared={})
+        )
+    )
     if not isinstance(fitted, Fitted):
         raise HertError(f"method '{name}' must return hert.methods.task.Fitted, not {type(fitted).__name__}")
     for stage, losses in fitted.losses.items():
         if not np.isfinite(losses).all():
             raise HertError(f"method '{name}' diverged: its loss '{stage}' is NaN or infinite")
-    return fitted
+    known = np.asarray(fitted.embedding)
+    check_embedding(known, table.id[given], f"the embedding by '{name}'")
 
+    @one_thread()
+    def embed_table(protocol: str) -> np.ndarray:
+        embedding = np.empty((len(given), known.shape[1]), np.result_type(known, np.float32))
+        embedding[given] = known
+        objects = all_objects(table, info.uses_coarse)
+        # One call for each, so that no object can help another.
+        for row in np.flatnonzero(~given | (is_query & (protocol == HELD_OUT)))[:, None]:
+            new = np.asarray(fitted.embed(objects[row]))
+            check_embedding(new, table.id[row], f"the held-out embedding by '{name}'")
+            if new.shape[1] != known.shape[1]:
+                raise HertError(f"'{name}' embeds a query in {new.shape[1]} numbers, not {known.shape[1]}")
+            embedding[row] = new
+        return embedding
 
-def _embedding(name: str, fitted: Fitted, table: FeatureTable, protocol: str, hold_out: bool) -> np.ndarray:
-    is_query = table.split == "query"
-    in_task = ~is_query if hold_out else np.ones_like(is_query)
-    given = np.asarray(fitted.embedding)
-    check_embedding(given, table.id[in_task], f"the embedding by '{name}'")
-    embedding = np.empty((len(in_task), given.shape[1]), np.result_type(given, np.float32))
-    embedding[in_task] = given
-    if protocol == HELD_OUT:
-        objects = all_objects(table)
-        for row in np.flatnonzero(is_query)[:, None]:  # one call each, so that no query can help another
-            query = np.asarray(fitted.embed(objects[row]))
-            check_embedding(query, table.id[row], f"the held-out embedding by '{name}'")
-            if query.shape[1] != given.shape[1]:
-                raise HertError(f"'{name}' embeds a query in {query.shape[1]} numbers, not {given.shape[1]}")
-            embedding[row] = query
-    return embedding
+    return embed_table, fitted.losses

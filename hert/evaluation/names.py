@@ -12,6 +12,8 @@ METRICS = (
     "paper_ndcg",
     "paper_anmrr",
 )
+HEADLINE = "paper_map"  # the paper's own first column
+AT_HEADLINE = METRICS.index(HEADLINE)
 LOWER_IS_BETTER = ("anmrr", "paper_anmrr")
 RECALL_LEVELS = tuple(tenth / 10 for tenth in range(11))
 

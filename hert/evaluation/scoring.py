@@ -6,14 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from hert.errors import HertError
-from hert.evaluation.metrics import precision_curve, query_metrics
+from hert.evaluation.cautions import closed_classes
+from hert.evaluation.metrics import query_metrics
 from hert.evaluation.names import LEAVE_ONE_OUT, METRICS, RECALL_LEVELS, STANDARD
 from hert.evaluation.ranking import relevant_ranks
 from hert.evaluation.similarity import Targets
+from hert.evaluation.twins import distinct_rows
 from hert.storage.features import FeatureTable
 
 SIMILARITIES_AT_ONCE = 2**24
 QUERIES_AT_ONCE = 256
+
+
+class NothingToScore(HertError):
+    def __str__(self) -> str:
+        return "no query has a target of its own fine class, so there is nothing to score"
 
 
 @dataclass(frozen=True)
@@ -36,14 +43,28 @@ def score(embedding: np.ndarray, table: FeatureTable, protocol: str = STANDARD) 
         queries = targets = np.flatnonzero(table.split != "train")
     else:
         queries, targets = np.flatnonzero(table.split == "query"), np.flatnonzero(table.split == "target")
+    if not len(targets):
+        raise NothingToScore
+    asked = table.fine[queries]
+    if among_themselves and not closed_classes(table):  # a target of a seen class is only a distractor
+        asked = np.where(np.isin(asked, table.fine[table.split == "train"]), "", asked)
     compared = Targets(embedding[targets])
     scores = score_similarities(
         lambda block: compared.cosine(embedding[queries[block]]),
-        table.fine[queries],
+        asked,
         table.fine[targets],
         among_themselves,
     )
     return QueryScores(queries[scores.queries], scores.metrics, scores.curve, scores.left_out)
+
+
+def score_without_twins(embedding: np.ndarray, table: FeatureTable, protocol: str = STANDARD) -> np.ndarray:
+    """Each metric's mean with one object left of every group of twins; NaN if that leaves nothing to find."""
+    rows = distinct_rows(table)
+    try:
+        return score(embedding[rows], table.labels()[rows], protocol).metrics.mean(0)
+    except NothingToScore:
+        return np.full(len(METRICS), np.nan)
 
 
 def score_similarities(
@@ -63,7 +84,7 @@ def score_similarities(
     relevant = np.where(names.astype(str) == "", 0, sizes - among_themselves)[query_class]
     scored = np.flatnonzero(relevant > 0)
     if not len(scored):
-        raise HertError("no query has a target of its own fine class, so there is nothing to score")
+        raise NothingToScore
 
     metrics, curve = np.empty((len(relevant), len(METRICS))), np.empty((len(relevant), len(RECALL_LEVELS)))
     most_relevant = int(relevant.max())
@@ -78,6 +99,5 @@ def score_similarities(
         classes, starts = np.unique(query_class[block], return_index=True)
         for label, start, stop in zip(classes, starts, [*starts[1:], len(block)], strict=True):
             ranks = relevant_ranks(similarity[start:stop], members[label])
-            metrics[block[start:stop]] = query_metrics(ranks, most_relevant)
-            curve[block[start:stop]] = precision_curve(ranks)
+            metrics[block[start:stop]], curve[block[start:stop]] = query_metrics(ranks, most_relevant)
     return QueryScores(scored, metrics[scored], curve[scored], len(relevant) - len(scored))

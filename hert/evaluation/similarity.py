@@ -4,6 +4,9 @@ import numpy as np
 
 from hert.errors import HertError
 
+# Adding this and taking it away rounds to 1e-12, so that cosines which differ only by rounding error tie.
+ROUNDER = 1.5 * 2**12
+
 
 def check_embedding(embedding: np.ndarray, ids: np.ndarray, source: str) -> None:
     """Refuse what has no cosine, since it would still be given some rank and a plausible score."""
@@ -41,4 +44,6 @@ class Targets:
     def cosine(self, queries: np.ndarray) -> np.ndarray:
         similarity = unit_rows(queries) @ self._rows.T
         similarity[:, self._copies] = similarity[:, self._originals]
+        similarity += ROUNDER
+        similarity -= ROUNDER
         return similarity

@@ -5,20 +5,22 @@ import numpy as np
 from hert.methods.task import Objects, Task
 from hert.storage.features import FeatureTable
 
-
-def all_objects(table: FeatureTable) -> Objects:
-    return Objects(table.features, number_coarse(table.coarse))
+SAFE_EXPONENT = 20  # features within 2^-20 and 2^20 can be squared and summed in float32
 
 
-def make_task(table: FeatureTable, hold_out_queries: bool = False) -> Task:
-    """Fine labels are read for training objects alone."""
-    objects = all_objects(table)
+def all_objects(table: FeatureTable, coarse: bool = True) -> Objects:
+    labels = number_coarse(table.coarse)
+    features = {name: _in_safe_range(values) for name, values in table.features.items()}
+    return Objects(features, labels if coarse else labels[:, :0])
+
+
+def make_task(table: FeatureTable, rows: np.ndarray | slice = slice(None), coarse: bool = True) -> Task:
+    """The task of fitting on these rows. Fine labels are read for training objects alone."""
+    objects = all_objects(table, coarse)
     classes = tuple(int(level.max()) + 1 for level in objects.coarse.T)
-    split = table.split
-    if hold_out_queries:
-        objects, split = objects[split != "query"], split[split != "query"]
-    _, train_fine = np.unique(table.fine[table.split == "train"], return_inverse=True)
-    return Task(objects, np.flatnonzero(split == "train"), train_fine, classes)
+    train = table.split[rows] == "train"
+    _, train_fine = np.unique(table.fine[rows][train], return_inverse=True)
+    return Task(objects[rows], np.flatnonzero(train), train_fine, classes)
 
 
 def number_coarse(coarse: np.ndarray) -> np.ndarray:
@@ -32,3 +34,9 @@ def number_coarse(coarse: np.ndarray) -> np.ndarray:
             if level < len(path):
                 numbers[row, level] = classes.setdefault(path[: level + 1], len(classes))
     return numbers[which]
+
+
+def _in_safe_range(values: np.ndarray) -> np.ndarray:
+    """Huge or tiny features are brought to about 1 by a power of two, which changes none of their digits."""
+    _, exponent = np.frexp(max(values.max(), -values.min()))
+    return values if abs(exponent) <= SAFE_EXPONENT else np.ldexp(values, -exponent)

@@ -16,7 +16,8 @@ from hert.methods.neighbours import nearest, require_neighbours
 from hert.methods.set import Tuning
 from hert.methods.settings import DEFAULT_K, HertSettings
 from hert.methods.task import Fitted, Method, Objects, Run, Task
-from hert.methods.training import chunks, cosine_rates, descend, map_rows, seeded
+from hert.methods.training import chunks, cosine_rates, descend, map_rows
+from hert.training.seeds import seeded
 
 T = TypeVar("T")
 

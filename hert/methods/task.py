@@ -61,3 +61,20 @@ class Fitted:
 
 
 Method = Callable[[Task, Run], Fitted]
+
+
+def declare(
+    name: str, *, coarse_labels: bool = True, retrieval_set: bool = True, seeded: bool = True
+) -> Callable[[Method], Method]:
+    """Give a method of your own its name in tables, and say what it uses. It is given nothing else."""
+
+    def decorate(method: Any) -> Method:
+        method.declared = {
+            "label": name,
+            "uses_coarse": coarse_labels,
+            "transductive": retrieval_set,
+            "seeded": seeded,
+        }
+        return method
+
+    return decorate

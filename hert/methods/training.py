@@ -1,29 +1,21 @@
 """Full-batch gradient descent, in memory that does not grow with the number of objects."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable
+from functools import cache, reduce
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from hert.compute import Compute
+from hert.compute import Compute, has_bfloat16
 from hert.errors import HertError
 from hert.training.checkpoints import resumable
+from hert.training.optimisers import Sgd
 
 CHUNK_ROWS = {"cpu": 512, "cuda": 16384}
 MOMENTUM = 0.9
 WEIGHT_DECAY = 5e-4
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Layers built here depend on the seed alone. Build on the CPU, so that all devices start alike."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
 
 
 def chunks(count: int, compute: Compute) -> list[slice]:
@@ -60,33 +52,26 @@ def descend(
     of the whole batch. A loss that couples rows, as batch norm does, needs a single piece.
     `replay` promises that `loss` is nothing but the same torch calls every time.
     """
-    parameters: list[Tensor] = list(model.parameters())
-    velocities = [torch.zeros_like(parameter) for parameter in parameters]
+    optimiser = Sgd(model.parameters(), 0, MOMENTUM, WEIGHT_DECAY)
     count = sum(rows.stop - rows.start for rows in pieces)
     device = compute.device.type
-    bfloat16 = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    bfloat16 = has_bfloat16(compute.device)
 
     def gradients(rows: slice) -> list[Tensor]:
         with torch.enable_grad(), torch.autocast(device, torch.bfloat16, enabled=bfloat16):
             share = loss(rows) * ((rows.stop - rows.start) / count)
-        return [share.detach(), *torch.autograd.grad(share, parameters, materialize_grads=True)]
+        return [share.detach(), *torch.autograd.grad(share, optimiser.parameters, materialize_grads=True)]
 
-    # torch.optim would do, but its first use imports the compiler, which takes longer than a small fit.
-    @torch.no_grad()
     def step(rate: Tensor) -> Tensor:
-        total = torch.zeros((), device=compute.device)
-        torch._foreach_mul_(velocities, MOMENTUM)
-        torch._foreach_add_(velocities, parameters, alpha=WEIGHT_DECAY)
-        for result in compute.map(gradients, pieces):
-            torch._foreach_add_([total, *velocities], result)
-        for parameter, velocity in zip(parameters, velocities, strict=True):
-            parameter.addcmul_(velocity, rate, value=-1)
+        total, *summed = reduce(torch._foreach_add, compute.map(gradients, pieces))
+        optimiser.rate = rate
+        optimiser.step(summed)
         return total
 
     schedule = torch.tensor(rates, device=compute.device)
     losses = torch.zeros_like(schedule)
     take_step = _replayed(step, compute.device) if replay and device == "cuda" and len(pieces) == 1 else step
-    for epoch in resumable(len(rates), [*parameters, *velocities, losses], checkpoint, label):
+    for epoch in resumable(len(rates), [*optimiser.state(), losses], checkpoint, label):
         losses[epoch] = take_step(schedule[epoch])
     history = losses.tolist()
     refuse_divergence(history, label)

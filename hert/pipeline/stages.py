@@ -27,9 +27,9 @@ class Stage:
 PHASES = {
     "catalog": Phase(("catalog",), "data/{dataset}/catalog"),
     "preprocess": Phase(("preprocess", "shards"), "data/{dataset}/shapes"),
-    "train": Phase(("backbones", "benchmark.feature_sets"), "data/{dataset}/models"),
-    "features": Phase(("backbones", "benchmark.feature_sets"), "data/{dataset}/features"),
-    "fit": Phase(("methods", "benchmark"), "data/{dataset}/embeddings"),
+    "train": Phase(("catalog", "backbones", "benchmark.feature_sets"), "data/{dataset}/models"),
+    "features": Phase(("catalog", "backbones", "benchmark.feature_sets"), "data/{dataset}/features"),
+    "fit": Phase(("catalog", "methods", "benchmark"), "data/{dataset}/embeddings"),
     "evaluate": Phase(("benchmark",)),
     "report": Phase(("catalog", "preprocess", "shards", "backbones", "methods", "benchmark")),
     "tables": Phase(("datasets",), "tables"),
@@ -37,19 +37,27 @@ PHASES = {
 
 STAGES = {
     "fetch": Stage("catalog", "catalog:fetch_raw", (), fills_source=True),
-    "label": Stage("catalog", "catalog:label", (layout.CATALOG, layout.LABELLING, layout.MESH_HASHES)),
+    "label": Stage(
+        "catalog", "catalog:label", (layout.CATALOG, layout.LABELLING, layout.MESH_HASHES), version=2
+    ),
     "shard": Stage("preprocess", "shapes:shard", (layout.SHARD,), version=shaping.VERSION),
     "list_rejected": Stage("preprocess", "shapes:list_rejected", (layout.REJECTED,)),
     "screen": Stage("preprocess", "shapes:screen", (layout.SCREENED, layout.SHAPE_KEYS)),
-    "training_set": Stage("train", "features:training_set", (layout.TRAINING_SET,)),
+    "training_set": Stage("train", "splits:training_set", (layout.TRAINING_SET,)),
+    "redraw": Stage("train", "splits:redraw", (layout.SPLIT, layout.SPLIT_TRAINING_SET)),
     "train_backbone": Stage("train", "features:train_backbone", (layout.WEIGHTS,)),
-    "embed": Stage("features", "features:embed_shapes", (layout.VECTORS,)),
-    "assemble": Stage("features", "features:assemble", (layout.FEATURES,)),
-    "fit_methods": Stage("fit", "results:fit_methods", (layout.EMBEDDINGS,)),
-    "score": Stage("evaluate", "results:score", (layout.METRICS, layout.CURVES, layout.SCORES)),
-    "page": Stage("report", "results:page", (layout.REPORT,)),
-    "card": Stage("report", "results:card", (layout.CARD,)),
-    "tabulate": Stage("tables", "results:tabulate", layout.TABLES),
+    "embed": Stage("features", "features:embed_shapes", (layout.VECTORS, layout.MODEL), version=2),
+    "assemble": Stage("features", "features:assemble", (layout.FEATURES,), version=2),
+    "fit_methods": Stage("fit", "results:fit_methods", (layout.EMBEDDINGS,), version=2),
+    "score": Stage(
+        "evaluate",
+        "results:score",
+        (layout.METRICS, layout.CURVES, layout.SCORES, layout.PROVENANCE),
+        version=2,
+    ),
+    "page": Stage("report", "results:page", (layout.REPORT,), version=2),
+    "card": Stage("report", "results:card", (layout.CARD,), version=2),
+    "tabulate": Stage("tables", "results:tabulate", layout.TABLES, version=2),
 }
 
 

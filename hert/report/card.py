@@ -1,20 +1,18 @@
 """A data set's card: one page that shows what is in the set, what was left out, and what leaks."""
 
-import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from hert.datasets.split import by_class
-from hert.datasets.twins import find_twins
+from hert.evaluation.twins import count_twins
 from hert.preprocessing.settings import THUMBNAIL_VIEW
 from hert.report.card_pictures import draw_points, draw_voxels
 from hert.report.html import image_uri, render
 from hert.storage.atomic import write_text
 from hert.storage.entries import SPLITS, Entry
-from hert.storage.features import FeatureTable
+from hert.storage.features import table_of
 from hert.storage.rows import Rows
 
 # These keep the page to a few megabytes, however large the set.
@@ -26,17 +24,24 @@ THUMBNAIL_PIXELS = 104
 def write_card(
     name: str,
     entries: list[Entry],
-    shapes: Rows | FeatureTable,
+    twin: np.ndarray,
+    pictures: Rows | None,
     labelling: str,
+    notes: list[str],
     rejected: dict[str, str],
     dropped: dict[str, str],
     out: Path,
 ) -> None:
-    """A set that came as a features file gives that in place of its shapes, and gets no pictures."""
-    pictures = shapes if isinstance(shapes, Rows) else None
+    """`twin` has a number for each entry, which twins share. A features file has no pictures."""
     classes = sorted(by_class(entries).values(), key=lambda group: group[0].split != "train")
     in_class = min(MOST_IN_CLASS, MOST_THUMBNAILS // min(len(classes), MOST_CLASSES))
-    twins = crossing_twins(entries, shapes)
+    groups = defaultdict(list)
+    for number, entry in zip(twin, entries, strict=True):
+        groups[number].append(entry)
+    twins = [group for group in groups.values() if len(group) > 1]
+    twins.sort(
+        key=lambda group: len({entry.split for entry in group}) == 1
+    )  # those that cross the split first
     page = render(
         "card.html",
         name=name,
@@ -48,8 +53,8 @@ def write_card(
         class_count=len(classes),
         twins=[_sheet(group, MOST_IN_GROUP, pictures) for group in twins[:MOST_TWIN_GROUPS]],
         twin_count=len(twins),
-        queries_with_twin=_having_twin(twins, {"query"}, "target"),
-        retrieval_with_twin=_having_twin(twins, {"query", "target"}, "train"),
+        twin_kinds=count_twins(table_of(entries, twin=twin)),
+        notes=notes,
         near_twins_known=pictures and "signature" in pictures.names,
         left_out={"Rejected": sorted(rejected.items()), "Left out": sorted(dropped.items())},
         reasons=Counter(dropped.values()).most_common(10),
@@ -71,32 +76,6 @@ def statistics(entries: list[Entry]) -> dict[str, int]:
         "Query": roles["query"],
         "Target": roles["target"],
     }
-
-
-def crossing_twins(entries: list[Entry], shapes: Rows | FeatureTable) -> list[list[Entry]]:
-    """Groups of copies whose members differ in role. Objects that came without a mesh match only exactly."""
-    ids = [entry.path for entry in entries]
-    if isinstance(shapes, FeatureTable):
-        first = dict(zip(shapes.id, next(iter(shapes.features.values())), strict=True))
-        groups = _identical(first[id] for id in ids)
-    elif "signature" in shapes.names:
-        groups = find_twins(shapes.read("signature", ids))
-    else:
-        groups = _identical(shapes.each("views", ids))
-    members = [[entries[row] for row in group] for group in groups]
-    return [group for group in members if len({entry.split for entry in group}) > 1]
-
-
-def _identical(arrays: Iterable[np.ndarray]) -> list[list[int]]:
-    same = defaultdict(list)
-    for row, array in enumerate(arrays):
-        same[hashlib.sha256(array.tobytes()).digest()].append(row)
-    return list(same.values())
-
-
-def _having_twin(twins: list[list[Entry]], roles: set[str], twin_role: str) -> int:
-    groups = [group for group in twins if any(entry.split == twin_role for entry in group)]
-    return sum(entry.split in roles for group in groups for entry in group)
 
 
 def _coarse_rows(entries: list[Entry]) -> list[tuple[str, list[int]]]:

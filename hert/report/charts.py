@@ -7,7 +7,6 @@ import numpy as np
 from hert.evaluation.comparison import Comparison
 from hert.evaluation.names import RECALL_LEVELS
 from hert.evaluation.similarity import unit_rows
-from hert.methods.table import describe
 from hert.storage.features import FeatureTable
 
 COLOURS = (
@@ -45,7 +44,7 @@ class Chart:
 
 def precision_charts(comparison: Comparison) -> list[Chart]:
     """The paper's Figure 3, and its Figure 4 if ablations were run, both with the controls."""
-    role = {name: describe(name).role for name in comparison.results}
+    role = {name: result.info.role for name, result in comparison.results.items()}
     controls = [name for name in role if role[name] == "control"]
     ablations = [name for name in role if role[name] == "ablation"]
     panels = {"methods": [name for name in role if role[name] in ("method", "compared")]}
@@ -59,8 +58,9 @@ def precision_charts(comparison: Comparison) -> list[Chart]:
     grey = [Series(name, "#555", curve(name), CONTROL_DASHES[at % 3]) for at, name in enumerate(controls)]
     return [
         Chart(
-            f"{comparison.feature_set} features: {panel}",
-            [Series(name, _colour(at), curve(name)) for at, name in enumerate(names)] + grey,
+            f"{comparison.name} features: {panel}",
+            [Series(comparison.label(name), _colour(at), curve(name)) for at, name in enumerate(names)]
+            + grey,
             "recall",
             ticks,
             ticks,

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hert.evaluation.names import AT_HEADLINE
 from hert.evaluation.scoring import score
 from hert.evaluation.similarity import Targets
 from hert.preprocessing.settings import THUMBNAIL_VIEW
 from hert.report.html import image_uri
-from hert.report.layout import AT_HEADLINE
 from hert.storage.features import FeatureTable
 from hert.storage.rows import Rows
 

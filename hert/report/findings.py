@@ -3,28 +3,34 @@
 from collections.abc import Iterator
 
 from hert.evaluation.comparison import Comparison
-from hert.evaluation.statistics import paired_p_value
-from hert.methods.table import describe
-from hert.report.layout import AT_HEADLINE, HEADLINE
-
-SIGNIFICANCE = 0.05
+from hert.evaluation.names import AT_HEADLINE, HEADLINE
+from hert.evaluation.settings import ENOUGH_SEEDS
+from hert.evaluation.statistics import SIGNIFICANCE
+from hert.report.layout import p_statement, signed
 
 
 def findings(comparison: Comparison) -> Iterator[str]:
-    """Each main method against the best control, and whether HERT's training helps."""
-    control = comparison.best_control[AT_HEADLINE]
+    """Each main method against the baseline, and whether HERT's training helps."""
     for method, result in comparison.results.items():
-        if describe(method).role == "method":
-            verdict = _verdict(comparison, method, control)
-            yield f"{method} scores {HEADLINE} {result.mean[AT_HEADLINE]:.3f}: {verdict}, the best control."
-    if control != "hert_untrained" and {"hert", "hert_untrained"} <= comparison.results.keys():
-        yield f"Trained, hert is {_verdict(comparison, 'hert', 'hert_untrained')}."
+        rival = result.against[AT_HEADLINE]
+        if rival == method or not (
+            result.info.role == "method" or (method, rival) == ("hert_untrained", "hert")
+        ):
+            continue
+        gain = result.difference[AT_HEADLINE]
+        clear = result.p_value[AT_HEADLINE] < SIGNIFICANCE
+        word = "not clearly different from" if not clear else "above" if gain > 0 else "below"
+        yield (
+            f"{comparison.label(method)} scores {HEADLINE} {result.mean[AT_HEADLINE]:.3f}: "
+            f"{word} {comparison.label(rival)}"
+            + ", the best control" * (rival == comparison.best_control[AT_HEADLINE])
+            + f" ({signed(gain)}, {p_statement(result)})."
+            + " The difference is within the seeds' spread."
+            * bool(comparison.within_spread(method)[AT_HEADLINE])
+        )
 
 
-def _verdict(comparison: Comparison, method: str, other: str) -> str:
-    differences = (comparison.results[method].per_query - comparison.results[other].per_query)[
-        :, [AT_HEADLINE]
-    ]
-    gain, p_value = differences.mean(), paired_p_value(differences)[0]
-    word = "not clearly different from" if p_value >= SIGNIFICANCE else "above" if gain > 0 else "below"
-    return f"{word} {other} ({gain:+.3f}, p = {p_value:.4f})"
+def too_few_seeds(comparison: Comparison) -> Iterator[str]:
+    seeds = [len(result.per_seed) for result in comparison.results.values() if result.info.seeded]
+    if seeds and min(seeds) < ENOUGH_SEEDS:
+        yield f"Seeds: {min(seeds)}. Publish figures from {ENOUGH_SEEDS} or more, by setting benchmark.seeds."

@@ -1,28 +1,27 @@
 """One data set's report: a single HTML file."""
 
 import json
-import platform
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from hert.evaluation.cautions import cautions
 from hert.evaluation.comparison import Comparison, read_comparisons
 from hert.evaluation.fits import Fits
-from hert.evaluation.names import PROTOCOLS, STANDARD
-from hert.methods.table import describe
+from hert.evaluation.names import HEADLINE, PROTOCOLS, STANDARD
+from hert.evaluation.outside import read_for_scoring
+from hert.evaluation.results import SplitFiles
+from hert.evaluation.twins import count_twins
 from hert.report import charts, layout
 from hert.report.examples import Example, best_and_worst
-from hert.report.findings import findings
+from hert.report.findings import findings, too_few_seeds
 from hert.report.html import render
+from hert.report.published import published_tables
 from hert.storage.atomic import write_text
 from hert.storage.entries import SPLITS
-from hert.storage.features import FeatureTable, read_labels
+from hert.storage.features import FeatureTable
 from hert.storage.rows import Rows
-
-PACKAGES = ("hert", "torch", "numpy", "transformers", "bpy", "open3d-cpu", "snakemake", "dvc")
 
 
 @dataclass(frozen=True)
@@ -42,28 +41,30 @@ class Section:
 def write_report(
     name: str,
     preset: str | None,
-    scores: Path,
-    runs: dict[str, tuple[Path, list[Path]]],
+    files: Mapping[str, Sequence[SplitFiles]],
     shapes: Rows | None,
     labelling: str,
+    notes: list[str],
     rejected: dict[str, str],
     settings: dict[str, Any],
     out: Path,
 ) -> None:
-    """Write the page `out` from the scores.h5 that `evaluate` made of `runs`."""
-    comparisons = read_comparisons(scores)
-    labels = {feature_set: read_labels(features) for feature_set, (features, _) in runs.items()}
+    """Write the page `out`, beside what `evaluate` made of `files`. Pictures are of the first split."""
+    comparisons = read_comparisons(out.with_name("scores.h5"))
+    labels = {feature_set: read_for_scoring(splits[0].features) for feature_set, splits in files.items()}
     sections = [
         _section(
             name,
             {each.protocol: each for each in comparisons if each.feature_set == feature_set},
             labels[feature_set],
-            Fits(families),
+            Fits(splits[0].fits),
             shapes,
         )
-        for feature_set, (_, families) in runs.items()
+        for feature_set, splits in files.items()
     ]
-    table = next(iter(labels.values()))  # every feature set describes the same objects
+    feature_set, table = next(iter(labels.items()))  # every feature set describes the same objects
+    twins = [count_twins(read_for_scoring(split.features)) for split in files[feature_set]]
+    left_out = {each.protocol: each.left_out for each in comparisons}
     page = render(
         "report.html",
         name=name,
@@ -73,15 +74,16 @@ def write_report(
             "unseen": len(set(table.fine[table.split != "train"]) - {""}),
             "coarse": len(set(table.coarse) - {""}),
         },
-        cautions=list(cautions(table, {each.protocol: each.left_out for each in comparisons})),
+        cautions=list(dict.fromkeys([*notes, *cautions(table, left_out), *too_few_seeds(comparisons[0])])),
+        twins={kind: [split.get(kind, 0) for split in twins] for counts in twins for kind in counts},
         sections=sections,
         protocols=PROTOCOLS,
-        beside_paper=layout.published_table(name, preset, comparisons),
-        headline=layout.HEADLINE,
+        beside_paper=published_tables(name, preset, comparisons, notes),
+        headline=HEADLINE,
         labelling=labelling,
         rejected=rejected,
         settings=json.dumps(settings, indent=2, ensure_ascii=False, default=str),
-        versions=_versions(),
+        provenance=json.loads(out.with_name("provenance.json").read_bytes()),
     )
     write_text(out, page)
 
@@ -91,28 +93,24 @@ def _section(
 ) -> Section:
     standard = by_protocol[STANDARD]
     # The pictures are of the first seed, and of methods chosen by role, never by score.
-    main = [method for method in fits.methods if describe(method).role == "method"] or fits.methods[:1]
+    main = [method for method, info in fits.methods.items() if info.role == "method"] or [*fits.methods][:1]
     pictured = [method for method in fits.methods if method in (*main, "cosine")]
     embeddings = {method: next(fits.embeddings(method)) for method in pictured}
     maps = (
-        charts.embedding_map(f"{standard.feature_set} features: {method}", embedding, table)
+        charts.embedding_map(f"{standard.name} features: {standard.label(method)}", embedding, table)
         for method, embedding in embeddings.items()
     )
     return Section(
-        standard.feature_set,
+        standard.name,
         list(findings(standard)),
         {protocol: layout.score_table(name, comparison) for protocol, comparison in by_protocol.items()},
         layout.class_table(name, standard),
         charts.precision_charts(standard),
         [chart for chart in maps if chart],
-        [chart for method in fits.methods for chart in charts.training_charts(method, fits.losses(method))],
-        {method: best_and_worst(embeddings[method], table, shapes) for method in main},
+        [
+            chart
+            for method in fits.methods
+            for chart in charts.training_charts(standard.label(method), fits.losses(method))
+        ],
+        {standard.label(method): best_and_worst(embeddings[method], table, shapes) for method in main},
     )
-
-
-def _versions() -> dict[str, str]:
-    versions = {"Python": platform.python_version()}
-    for package in PACKAGES:
-        with suppress(PackageNotFoundError):
-            versions[package] = version(package)
-    return versions

@@ -1,32 +1,34 @@
 """The tables of all data sets, as Markdown, LaTeX and CSV."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
 from hert.evaluation.comparison import Comparison, read_comparisons
-from hert.evaluation.names import METRICS, STANDARD
-from hert.methods.table import describe
+from hert.evaluation.names import HEADLINE, METRICS, STANDARD
 from hert.report import layout, markup
-from hert.report.published import published
+from hert.report.published import published, published_tables
 from hert.storage.atomic import write_text
 from hert.storage.sheets import write_sheet
 
 COLUMNS = (
     *("dataset", "source", "features", "protocol", "method", "role", "saw_retrieval_set", "coarse_labels"),
     *("class", "queries", "seeds", "metric", "mean", "deviation", "low", "high"),
-    *("best_control", "difference", "p"),
+    *("best_control", "difference", "p", "against", "p_uncorrected", "p_is_bound", "within_seed_spread"),
+    *("splits", "split_deviation", "without_twins", "name"),
 )
 
 
-def write_tables(sets: dict[str, Path], out: Path, presets: dict[str, str | None]) -> None:
+def write_tables(
+    sets: dict[str, Path], out: Path, presets: dict[str, str | None], notes: dict[str, list[str]]
+) -> None:
     """Write out/tables.{md,tex,csv} from each data set's scores.h5."""
     scores = {name: read_comparisons(path) for name, path in sets.items()}
     tables = [layout.overview_table(scores)]
     records: list[dict[str, object]] = []
     for name, comparisons in scores.items():
         tables += [layout.score_table(name, each) for each in comparisons]
-        if beside_paper := layout.published_table(name, presets.get(name), comparisons):
-            tables.append(beside_paper)
+        tables += published_tables(name, presets.get(name), comparisons, notes.get(name, []))
         tables += [layout.class_table(name, each) for each in comparisons if each.protocol == STANDARD]
         records += ({"dataset": name} | record for each in comparisons for record in _measured(each))
         records += ({"dataset": name} | record for record in _published(presets.get(name)))
@@ -45,14 +47,17 @@ def _measured(comparison: Comparison) -> Iterator[dict[str, object]]:
     for method, result in comparison.results.items():
         shared: dict[str, object] = {
             "source": "measured",
-            "features": comparison.feature_set,
+            "features": comparison.name,
             "protocol": comparison.protocol,
             "method": method,
-            "role": describe(method).role,
-            "saw_retrieval_set": layout.saw_retrieval_set(method, comparison.protocol),
-            "coarse_labels": layout.used_coarse(method, comparison),
+            "role": result.info.role,
+            "saw_retrieval_set": layout.saw_retrieval_set(result.info, comparison.protocol),
+            "coarse_labels": layout.used_coarse(result.info, comparison),
             "seeds": len(result.per_seed),
+            "splits": len(result.per_split),
+            "name": comparison.label(method),
         }
+        within_spread, repeated = comparison.within_spread(method), len(result.per_split) > 1
         for at, metric in enumerate(METRICS):
             yield shared | {
                 "queries": len(comparison.ids),
@@ -64,17 +69,28 @@ def _measured(comparison: Comparison) -> Iterator[dict[str, object]]:
                 "best_control": comparison.best_control[at],
                 "difference": result.difference[at],
                 "p": result.p_value[at],
+                "against": result.against[at],
+                "p_uncorrected": result.p_uncorrected[at],
+                "p_is_bound": "yes" if result.p_is_bound[at] else "no",
+                "within_seed_spread": "yes" if within_spread[at] else "no",
+                "split_deviation": result.per_split[:, at].std(ddof=1) if repeated else "",
+                "without_twins": "" if math.isnan(result.without_twins[at]) else result.without_twins[at],
             }
         for fine, queries, scores in by_class:
             yield shared | {
                 "class": fine,
                 "queries": queries,
-                "metric": layout.HEADLINE,
+                "metric": HEADLINE,
                 "mean": scores[method],
             }
 
 
 def _published(preset: str | None) -> Iterator[dict[str, object]]:
-    for method, figures in published(preset).items():
-        for metric, value in figures.items():
-            yield {"source": "published, on another draw", "method": method, "metric": metric, "mean": value}
+    sources = {
+        "paper": "published, on another draw",
+        "later": "published, self-reported on the full open set",
+    }
+    for kind, source in sources.items():
+        for method, figures in published(preset, kind).items():
+            for metric, value in figures.items():
+                yield {"source": source, "method": method, "metric": metric, "mean": value}

@@ -1,8 +1,10 @@
 import re
+from types import SimpleNamespace
 
 import pytest
 from scipy.spatial.transform import Rotation
 
+from hert.pipeline.steps.features import twins_among
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.signature import signature
 from hert.report import card
@@ -14,7 +16,7 @@ from tests.datasets.trees import arrays, part
 EVIL = "<script>alert(1)</script>"
 OBJECTS = {  # path: class, role, part
     "seen": ("bolt", "train", ("bolt", 0)),
-    "seen twice": ("bolt", "train", ("bolt", 0)),  # twins on one side do no harm
+    "seen twice": ("bolt", "train", ("bolt", 0)),
     "leaked": ("bolt", "train", ("nut", 1)),
     "easy": (EVIL, "query", ("nut", 0)),
     "hard": (EVIL, "query", ("nut", 2)),
@@ -42,9 +44,21 @@ def shapes(tmp_path_factory):
         yield rows
 
 
+def twins(shapes):
+    return twins_among(SimpleNamespace(shapes=shapes), list(OBJECTS))
+
+
 def page(shapes, folder, dropped=None):
     card.write_card(
-        "set", ENTRIES, shapes, "folder names", {"bad.stl": EVIL}, dropped or {}, folder / "card.html"
+        "set",
+        ENTRIES,
+        twins(shapes),
+        shapes,
+        "folder names",
+        ["Half is missing."],
+        {"bad.stl": EVIL},
+        dropped or {},
+        folder / "card.html",
     )
     return " ".join((folder / "card.html").read_text().split())
 
@@ -52,7 +66,8 @@ def page(shapes, folder, dropped=None):
 def test_the_card(shapes, tmp_path):
     text = page(shapes, tmp_path)
     assert list(card.statistics(ENTRIES).values()) == [1, 2, 1, 1, 3, 4, 2, 2]
-    assert "1 of 2 queries have a twin among the targets, and 1 of 4 retrieval objects" in text
+    assert re.findall(r"<li>(\d) [a-z ]+ with a twin", text) == list("100122")
+    assert "Half is missing." in text
     assert "<td>bad.stl</td><td>&lt;script&gt;" in text
     assert "<script" not in text
     assert all(f'alt="{name}"' in text for name in [*OBJECTS, "views", "points", "voxels"])
@@ -61,11 +76,10 @@ def test_the_card(shapes, tmp_path):
 
 
 @pytest.mark.parametrize("meshes", [True, False])
-def test_twins_that_cross_the_split(shapes, monkeypatch, meshes):
+def test_twins_are_found_with_and_without_meshes(shapes, monkeypatch, meshes):
     if not meshes:
         monkeypatch.setattr(shapes, "names", ["points", "views", "voxels"])
-    groups = [[entry.path for entry in group] for group in card.crossing_twins(ENTRIES, shapes)]
-    assert groups == [["leaked", "copy of leaked"], ["easy", "copy of easy"]]
+    assert twins(shapes).tolist() == [0, 0, 2, 3, 4, 3, 2]
 
 
 def test_its_size_is_bounded(shapes, tmp_path, monkeypatch):

@@ -78,7 +78,7 @@ def test_a_faulty_file_is_refused_with_the_cause(tmp_path, changes, message):
 @pytest.mark.parametrize(
     ("fine", "message"),
     [
-        (["a", "a", "b", "b"], "not open-set scores"),
+        (["a", "a", "b", "b"], "closed-set scores"),
         (["a", "b", "b", "c"], "several coarse labels"),
         (["a", "nut", "Nut", "c"], "'Nut' and 'nut' are spelled differently"),
     ],

@@ -11,7 +11,7 @@ from hert.evaluation.fitting import fit_family, fit_once
 from hert.evaluation.settings import BenchmarkSettings
 from hert.evaluation.tasks import make_task, number_coarse
 from hert.methods.table import METHODS, load
-from hert.methods.task import Fitted, Run
+from hert.methods.task import Fitted, Run, declare
 from hert.storage.features import write_features
 from tests.evaluation.small import small_table, tiny
 
@@ -22,7 +22,7 @@ FAMILIES = BenchmarkSettings().families()
 
 def fit(folder, table, methods, **benchmark):
     write_features(folder / "features.h5", table)
-    settings = BenchmarkSettings(methods=methods, **benchmark)
+    settings = BenchmarkSettings(methods=methods, **{"seeds": 3} | benchmark)
     fit_family(folder / "features.h5", methods, tiny(), settings, CPU, folder / "out.h5", folder / "kept")
     return folder / "out.h5"
 
@@ -48,7 +48,7 @@ def test_the_fine_labels_of_queries_and_targets_change_no_embedding(tmp_path, fa
 @pytest.mark.parametrize("name", [name for name, info in METHODS.items() if not info.transductive])
 def test_a_method_marked_as_not_seeing_the_retrieval_set_is_the_same_without_the_queries(name):
     table = small_table()
-    without = load(name)(make_task(table, hold_out_queries=True), tiny_run(name)).embedding
+    without = load(name)[0](make_task(table, table.split != "query"), tiny_run(name)).embedding
     embedding, _ = fit_once(table, name, tiny_run(name), "held_out")
     np.testing.assert_allclose(embedding[table.split != "query"], without, atol=1e-4)
 
@@ -91,6 +91,26 @@ def test_held_out_queries_are_kept_from_fitting_and_embedded_one_at_a_time(tmp_p
         assert (held_out[~is_query, :4] == [40, 40, seed, 7]).all()
         assert (standard[:, 4] == first_feature).all() and (held_out[:, 4] == first_feature).all()
     assert fits.losses(OWN) == [{"a/b": [2.0, 1.0]}] * 2
+
+
+@declare("Mine & yours", coarse_labels=False, retrieval_set=False, seeded=False)
+def modest_method(task, run):
+    def embed(objects):
+        levels = task.objects.coarse.shape[1] + len(task.coarse_classes) + objects.coarse.shape[1]
+        told = [len(task.objects), len(objects), levels, run.settings["mark"]]
+        return np.column_stack([np.tile(told, (len(objects), 1)), objects.features["views"][:, 0]])
+
+    return Fitted(embed(task.objects), embed)
+
+
+def test_a_method_is_given_only_what_it_declares_and_is_marked_so(tmp_path):
+    table, name = small_table(), "tests.evaluation.test_fitting:modest_method"
+    settings = {"tests_evaluation_test_fitting_modest_method": {"mark": 7}}
+    fits = Fits([fit(tmp_path, table, (name,), own_settings=settings)])
+    [embedding], seen, info = fits.embeddings(name), table.split == "train", fits.methods[name]
+    assert (embedding[seen, :4] == [24, 24, 0, 7]).all() and (embedding[~seen, :4] == [24, 1, 0, 7]).all()
+    assert (embedding[:, 4] == table.features["views"][:, 0]).all()
+    assert (info.label, info.uses_coarse, info.transductive) == ("Mine & yours", False, False)
 
 
 def test_an_interrupted_job_keeps_its_finished_fits(tmp_path):
@@ -149,9 +169,9 @@ def test_coarse_levels_are_numbered_by_their_whole_path():
 
 def test_scoring_resumes_to_the_same_files(tmp_path, monkeypatch):
     fit(tmp_path, small_table(), ("hert", "cosine"), seeds=2)
-    runs = {"paper": (tmp_path / "features.h5", [tmp_path / "out.h5"])}
-    results.evaluate(runs, tmp_path / "unbroken", tmp_path / "scores")
+    runs = {"paper": [results.SplitFiles(tmp_path / "features.h5", [tmp_path / "out.h5"])]}
+    results.evaluate(runs, tmp_path / "unbroken", checkpoints=tmp_path / "scores")
     monkeypatch.delattr(results, "score")
-    results.evaluate(runs, tmp_path / "resumed", tmp_path / "scores")
+    results.evaluate(runs, tmp_path / "resumed", checkpoints=tmp_path / "scores")
     for name in ("metrics.json", "pr.csv", "scores.h5"):
         assert (tmp_path / "resumed" / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()

@@ -1,5 +1,6 @@
 import tracemalloc
 from dataclasses import replace
+from itertools import permutations
 from math import log2
 
 import numpy as np
@@ -19,16 +20,19 @@ from tests.evaluation.small import small_table
 
 @st.composite
 def rankings(draw):
-    """Similarities with few or many ties, and labels of which the first query's has a target."""
+    """Similarities without ties, and labels of which the first query's has a target."""
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
     queries, targets, classes = draw(st.integers(1, 6)), draw(st.integers(1, 400)), draw(st.integers(1, 12))
-    levels = draw(st.sampled_from([1, 3, 64, 2**20]))
     query_labels, target_labels = (
         random.integers(classes, size=queries),
         random.integers(classes, size=targets),
     )
     query_labels[0] = target_labels[0]
-    return random.integers(-levels, levels, (queries, targets)) / levels, query_labels, target_labels
+    return (
+        random.permuted(np.tile(np.linspace(-1, 1, targets), (queries, 1)), axis=1),
+        query_labels,
+        target_labels,
+    )
 
 
 def plain_metrics(hits, most):
@@ -60,7 +64,7 @@ def plain_metrics(hits, most):
 @given(rankings())
 def test_map_ndcg_and_recall_agree_with_trec_eval(case):
     similarity, query_labels, target_labels = case
-    names = [f"{999 - target}" for target in range(len(target_labels))]  # its ties go to the greater name
+    names = list(map(str, range(len(target_labels))))
     relevant = {
         str(query): {names[target]: 1 for target in np.flatnonzero(target_labels == label)}
         for query, label in enumerate(query_labels)
@@ -88,6 +92,35 @@ def test_every_metric_equals_its_definition(case):
         assert ours.curve[at] == pytest.approx(curve)
 
 
+@given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=0, max_size=5), st.integers(0, 2))
+def test_ties_score_their_mean_over_every_order(others, level):
+    similarity, hits = map(np.array, zip((level, True), *others, strict=True))
+    orders = [sorted(order, key=lambda at: -similarity[at]) for order in permutations(range(len(hits)))]
+    metrics, curves = zip(*(plain_metrics(hits[order].tolist(), hits.sum()) for order in orders), strict=True)
+    ours = score_similarities(similarity[None].astype(float).__getitem__, np.array([True]), hits)
+    sampled = np.array(METRICS) == "paper_map"
+    assert ours.metrics[0, ~sampled] == pytest.approx(np.mean(metrics, axis=0)[~sampled])
+    assert ours.metrics[0, sampled] == pytest.approx(np.mean(metrics, axis=0)[sampled], abs=0.01)
+    assert ours.curve[0] == pytest.approx(np.mean(curves, axis=0), abs=0.05)
+
+
+def test_ties_across_the_cut_off_score_their_mean_too():
+    random = np.random.default_rng(0)
+    similarity, hits = random.integers(3, size=250).astype(float), random.random(250) < 0.1
+    orders = (np.lexsort((random.random(250), -similarity)) for _ in range(2000))
+    mean = np.mean([plain_metrics(hits[order].tolist(), hits.sum())[0] for order in orders], axis=0)
+    ours = score_similarities(similarity[None].__getitem__, np.array([True]), hits)
+    assert ours.metrics[0] == pytest.approx(mean, abs=0.015)
+
+
+def test_codes_whose_cosines_differ_only_by_rounding_score_alike_in_any_order():
+    random = np.random.default_rng(0)
+    codes, fine = random.choice([-1, 1], (300, 47)), random.integers(5, size=300)
+    order = random.permutation(300)
+    first, second = (score(codes[at], unseen_table(fine[at]), "leave_one_out") for at in (slice(None), order))
+    assert second.metrics == pytest.approx(first.metrics[order], abs=1e-12)
+
+
 def unseen_table(fine):
     return FeatureTable(
         {}, *(np.asarray(c, str) for c in (range(len(fine)), fine, fine, ["target"] * len(fine)))
@@ -97,7 +130,9 @@ def unseen_table(fine):
 def test_leave_one_out_never_finds_the_query_itself_but_finds_its_copies():
     random = np.random.default_rng(0)
     distinct, which = random.normal(size=(200, 5)), random.integers(200, size=300)
-    fine = np.append(random.integers(7, size=299), 7)  # the last object is alone in its class
+    which[-1] = 200
+    distinct = np.vstack([distinct, random.normal(size=5)])
+    fine = np.append(random.integers(7, size=200), 7)[which]  # the last object is alone in its class
     ours = score(distinct[which], unseen_table(fine), "leave_one_out")
     assert (ours.queries.tolist(), ours.left_out) == (list(range(299)), 1)
     unit = distinct / np.linalg.norm(distinct, axis=1, keepdims=True)
@@ -133,6 +168,12 @@ def test_the_scale_of_embeddings_changes_nothing(scale):
     assert score(embedding * scale, table).means() == score(embedding, table).means()
 
 
+def test_a_target_of_a_seen_class_is_never_a_query():
+    table = small_table()
+    table.split[np.flatnonzero(table.fine == "a")[:2]] = "target"
+    assert "a" not in table.fine[score(table.features["views"], table, "leave_one_out").queries]
+
+
 def test_unlabelled_objects_are_relevant_to_nothing():
     table = small_table()
     unlabelled = replace(table, fine=np.where(table.fine == "h", "", table.fine))
@@ -157,12 +198,13 @@ def test_reference_values_on_the_authors_esb_features(shared_data):
     }
     for backbone, values in reference.items():
         means = score(table.features[backbone], table).means()
-        assert [means[name] for name in names] == pytest.approx(values, abs=1e-4)
+        ties = 2e-3 if backbone == "mv12_resnet18" else 1e-4  # the reference takes them in the file's order
+        assert [means[name] for name in names] == pytest.approx(values, abs=ties)
 
     theirs = np.array(
         [0.8871, 0.8268, 0.7181, 0.6272, 0.5643, 0.4887, 0.4284, 0.3508, 0.2707, 0.2186, 0.1792]
     )
     excess = score(table.features["mv12_resnet18"], table).curve.mean(0) - theirs
     rounded = [3, 6, 7]  # where the authors' recall levels lie just above the tenth
-    assert np.delete(excess, rounded) == pytest.approx(0, abs=1e-4)
+    assert np.delete(excess, rounded) == pytest.approx(0, abs=2e-3)
     assert excess[rounded] == pytest.approx(0.003, abs=0.003)

@@ -16,7 +16,7 @@ from tests.evaluation.small import small_table, tiny
 def test_a_fit_killed_after_every_epoch_ends_as_the_unbroken_one(name, tmp_path, monkeypatch):
     task = make_task(small_table())
     run = Run(0, getattr(tiny(), METHODS[name].section), Compute.choose("cpu"))
-    unbroken = load(name)(task, replace(run, shared={}))
+    unbroken = load(name)[0](task, replace(run, shared={}))
     write, saves = checkpoints.write_weights, []
 
     def save_and_die(path, tensors):
@@ -30,7 +30,7 @@ def test_a_fit_killed_after_every_epoch_ends_as_the_unbroken_one(name, tmp_path,
     resumed = None
     while resumed is None:
         with suppress(KeyboardInterrupt):
-            resumed = load(name)(task, replace(run, shared={}, checkpoints=tmp_path))
+            resumed = load(name)[0](task, replace(run, shared={}, checkpoints=tmp_path))
 
     assert len(saves) == sum(map(len, unbroken.losses.values()))  # every stage of training is covered
     np.testing.assert_array_equal(resumed.embedding, unbroken.embedding)

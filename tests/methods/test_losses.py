@@ -11,7 +11,8 @@ from hert.compute import Compute
 from hert.methods.hre import Hre
 from hert.methods.set import Tuning
 from hert.methods.settings import HreSettings, SetSettings
-from hert.methods.training import cosine_rates, descend, seeded
+from hert.methods.training import cosine_rates, descend
+from hert.training.seeds import seeded
 
 CPU = Compute.choose("cpu")
 

@@ -12,7 +12,8 @@ from hert.compute import Compute
 from hert.evaluation.comparison import read_comparisons
 from hert.evaluation.fits import Fits
 from hert.evaluation.fitting import fit_family
-from hert.evaluation.results import evaluate
+from hert.evaluation.names import AT_HEADLINE
+from hert.evaluation.results import SplitFiles, evaluate
 from hert.evaluation.scoring import score
 from hert.evaluation.settings import BenchmarkSettings
 from hert.report import layout, markup
@@ -29,6 +30,7 @@ from tests.evaluation.small import small_table, tiny
 
 ODD_NAMES = ("<b>&_%", "=1+1", '"><i>|*x*$^~\\', "[a](b) `#{--}` __c__")
 TABLE = small_table(("a", "b", "c", "d", *ODD_NAMES))
+MISSING = "Two classes are missing."
 METHODS = ["hert", "mmsae", "hert_gcn", "cosine", "coarse_first", "hert_untrained"]
 
 
@@ -52,13 +54,15 @@ def build(folder, table, benchmark, shapes):
         fit_family(
             folder / "features.h5", methods, tiny(), benchmark, Compute.choose("cpu"), out, folder / "kept"
         )
-    runs = {"paper": (folder / "features.h5", files)}
+    runs = {"paper": [SplitFiles(folder / "features.h5", files)]}
     evaluate(runs, folder)
     odd, scores = ODD_NAMES[0], folder / "scores.h5"
     write_report(
-        odd, "so-mn40", scores, runs, shapes, odd, {"<i>.stl": odd}, {odd: 1}, folder / "report.html"
+        odd, "so-mn40", runs, shapes, odd, [MISSING], {"<i>.stl": odd}, {odd: 1}, folder / "report.html"
     )
-    write_tables({"one": scores, "=two": scores}, folder, {"one": "so-mn40", "=two": None})
+    write_tables(
+        {"one": scores, "=two": scores}, folder, {"one": "so-mn40", "=two": None}, {"one": [MISSING]}
+    )
     return folder
 
 
@@ -151,23 +155,50 @@ def test_the_papers_figures_stand_beside_ours_for_a_preset_alone(results):
     for name in ("report.html", "tables.md", "tables.tex"):
         text = (results / name).read_text()
         assert text.count("0.6336") == text.count("0.5602") == text.count("on another draw") == 1
+        assert re.search(r"PONG.*self-reported, on the full set.*0\.761", text)
+        assert text.count(MISSING) >= 2
     published = [row for row in read_sheet(results / "tables.csv") if row["source"].startswith("published")]
     assert {row["dataset"] for row in published} == {"one"}
 
 
-def test_findings_tell_a_gain_from_noise(results):
-    comparison = read_comparisons(results / "scores.h5")[2]
-    control = comparison.results[comparison.best_control[layout.AT_HEADLINE]]
-    for gain, words in ((0.1, "above"), (-0.1, "below"), (np.resize([0.1, -0.09], (24, 1)), "not clearly")):
-        comparison.results["hert"] = replace(control, per_query=control.per_query + gain)
-        assert f": {words} " in next(findings(comparison))
+@pytest.mark.parametrize(
+    ("gain", "p_value", "words"),
+    [
+        (0.3, 0.01, ": above cosine (+0.300, p = 0.0100)."),
+        (-0.3, 0.00009, ": below cosine (-0.300, p < 0.0001)."),
+        (
+            -1e-5,
+            0.5,
+            "different from cosine (+0.000, p = 0.5000). The difference is within the seeds' spread.",
+        ),
+    ],
+)
+def test_findings_tell_a_gain_from_noise(results, gain, p_value, words):
+    comparison = replace(read_comparisons(results / "scores.h5")[2], best_control=["coarse_first"] * 10)
+    test = {"difference": gain, "p_value": p_value, "p_is_bound": p_value < 1e-4, "against": "cosine"}
+    comparison.results["hert"] = replace(
+        comparison.results["hert"], **{k: np.full(10, v) for k, v in test.items()}
+    )
+    assert next(findings(comparison)).endswith(words)
+
+
+def test_a_closed_set_and_its_twins_are_marked_in_every_output(tmp_path):
+    twin = np.arange(48)
+    twin[np.flatnonzero(TABLE.split == "target")[:2]] = 99
+    closed = replace(TABLE, fine=np.where(TABLE.fine == ODD_NAMES[0], "a", TABLE.fine), twin=twin)
+    build(tmp_path, closed, BenchmarkSettings(methods=(), seeds=1, held_out=False), None)
+    for name in ("metrics.json", "pr.csv", "report.html", "tables.md", "tables.tex", "tables.csv"):
+        assert "paper (closed set)" in (tmp_path / name).read_text()
+    texts = Page((tmp_path / "report.html").read_text()).texts
+    assert texts[texts.index("targets with a twin among the targets") + 1] == "2"
+    assert "without twins" in texts and any(text.startswith("Seeds: 1.") for text in texts)
 
 
 def test_examples_are_the_best_and_worst_queries_with_their_nearest_targets():
     embedding = TABLE.features["views"]
     ends, headline = (
         best_and_worst(embedding, TABLE, None),
-        score(embedding, TABLE).metrics[:, layout.AT_HEADLINE],
+        score(embedding, TABLE).metrics[:, AT_HEADLINE],
     )
     assert (ends["Best"][0].score, ends["Worst"][0].score) == (headline.max(), headline.min())
     example, targets = ends["Worst"][0], TABLE.split == "target"

@@ -9,6 +9,17 @@ rule training_set:
     shell: build.command("training_set")
 
 
+rule redraw:
+    """A further split of the same objects."""
+    localrule: True
+    input: build.inputs("redraw")
+    output: build.outputs("redraw")
+    log: build.log("redraw")
+    threads: 1
+    resources: mem_mb=4000, runtime=30, gpu=0
+    shell: build.command("redraw")
+
+
 rule train_backbone:
     """Train one backbone on the seen classes."""
     input: build.inputs("train_backbone")

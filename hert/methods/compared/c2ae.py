@@ -22,10 +22,13 @@ class Classifier(nn.Module):
     def __init__(self, examples: Examples, settings: C2AESettings) -> None:
         super().__init__()
         self.encoder = perceptron(sum(examples.widths), settings.hidden, settings.code)
+        self.scales = (examples.shares / examples.shares.max()).tolist()
         self.logits = nn.Linear(settings.code, examples.fine_classes)
 
     def forward(self, features: Sequence[Tensor]) -> Tensor:
-        return self.encoder(torch.cat(list(features), dim=1))
+        return self.encoder(
+            torch.cat([x * scale for x, scale in zip(features, self.scales, strict=True)], dim=1)
+        )
 
     def loss(self, batch: Examples) -> Tensor:
         return cross_entropy(self.logits(self(batch.features)), batch.fine)

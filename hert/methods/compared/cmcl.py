@@ -23,10 +23,11 @@ class CMCL(nn.Module):
         super().__init__()
         self.encoders = nn.ModuleList(dense(width, settings.code) for width in examples.widths)
         self.classifier = perceptron(settings.code, settings.hidden, examples.fine_classes)
+        self.shares = nn.Buffer(examples.shares)
         self.centres = nn.Parameter(torch.randn(examples.fine_classes, settings.code))
 
     def forward(self, features: Sequence[Tensor]) -> Tensor:
-        return self._codes(features).mean(0)
+        return self._codes(features).movedim(0, 2) @ self.shares
 
     def loss(self, batch: Examples) -> Tensor:
         """sum_m CE(h_m) + 10 mean_m |h_m - centre|^2 + 0.1 sum_(m<n) MSE(h_m, h_n), a mean over objects."""

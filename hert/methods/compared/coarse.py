@@ -19,15 +19,17 @@ LEARNING_RATE = 1e-3
 class CoarseBranch(nn.Module):
     """A small auto-encoder of a method's embedding, whose code predicts the coarse label at each level."""
 
-    def __init__(self, width: int, code: int, classes: tuple[int, ...]) -> None:
+    def __init__(self, width: int, code: int, classes: tuple[int, ...], weight: float = 1) -> None:
         super().__init__()
+        self.weight = weight
         self.encoder = dense(width, code)
         self.decoder = nn.Linear(code, width)
         self.classifiers = nn.ModuleList(nn.Linear(code, count) for count in classes)
 
     def forward(self, embedding: Tensor) -> Tensor:
-        """The embedding beside its coarse code, each at unit length."""
-        return torch.cat([normalize(embedding), normalize(self.encoder(_unit_entries(embedding)))], dim=1)
+        """The embedding at unit length, beside its coarse code at the length `weight`."""
+        code = normalize(self.encoder(_unit_entries(embedding)))
+        return torch.cat([normalize(embedding), self.weight * code], dim=1)
 
     def loss(self, embedding: Tensor, coarse: Tensor) -> Tensor:
         """MSE of the reconstruction + the mean over levels of the cross-entropy, 0 for an unknown label."""
@@ -52,7 +54,8 @@ def train_branch(
     if not (coarse >= 0).any():
         return nn.Identity(), {}
     settings: BranchSettings = run.settings
-    branch = CoarseBranch(embedding.shape[1], settings.coarse_code, classes).to(embedding.device)
+    branch = CoarseBranch(embedding.shape[1], settings.coarse_code, classes, settings.coarse_weight)
+    branch.to(embedding.device)
     optimiser = Adam(branch.parameters(), LEARNING_RATE)
 
     def loss(rows: Tensor) -> Tensor:

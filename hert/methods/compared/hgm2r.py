@@ -18,9 +18,10 @@ from hert.methods.memory import Memory
 from hert.methods.neighbours import nearest, require_neighbours
 from hert.methods.settings import DEFAULT_K
 from hert.methods.task import Fitted, Objects, Run, Task
-from hert.methods.training import chunks, cosine_rates, descend, map_rows, seeded
+from hert.methods.training import chunks, cosine_rates, descend, map_rows
 from hert.training.layers import dense
 from hert.training.optimisers import Sgd
+from hert.training.seeds import seeded
 
 DROPOUT = 0.5
 
@@ -50,17 +51,9 @@ def autoencoder_loss(autoencoder: MultiModalAutoencoder, features: list[Tensor])
 
 
 def fit(task: Task, run: Run) -> Fitted:
-    return _fit(task, run, task.coarse_classes)
-
-
-def fit_open(task: Task, run: Run) -> Fitted:
-    """As published for open-set retrieval, with no coarse label."""
-    return _fit(task, run, ())
-
-
-def _fit(task: Task, run: Run, coarse_classes: tuple[int, ...]) -> Fitted:
+    """Given no coarse labels, it is the method as published for open-set retrieval."""
     settings: HGM2RSettings = run.settings
-    compute, k = run.compute, settings.k or DEFAULT_K
+    compute, k, coarse_classes = run.compute, settings.k or DEFAULT_K, task.coarse_classes
     require_neighbours(k, len(task.objects))
     fine, fine_classes = fine_labels(task, run)
     if settings not in run.shared:
@@ -74,19 +67,17 @@ def _fit(task: Task, run: Run, coarse_classes: tuple[int, ...]) -> Fitted:
         model = Convolution(vertices.shape[1], fine_classes, settings).to(compute.device)
     hypergraph = Hypergraph(nearest(vertices, k, compute), coarse, (), power=0)
     train = torch.tensor(task.train, device=compute.device)
-    generator = torch.Generator(compute.device).manual_seed(run.seed + 2)
-    dropout = generator.get_state()  # kept in a tensor, which a checkpoint restores
+    generator = torch.Generator(compute.device)
 
     def loss(rows: Tensor) -> Tensor:
+        # Seeded from the CPU's generator, whose state a checkpoint can restore on any device.
+        generator.manual_seed(int(torch.randint(2**62, ())))
         values = model.transform(vertices)
-        kept = (
-            torch.rand(values.shape, generator=generator.set_state(dropout), device=compute.device) >= DROPOUT
-        )
-        dropout.copy_(generator.get_state())
+        kept = torch.rand(values.shape, generator=generator, device=compute.device) >= DROPOUT
         return model.loss(hypergraph.smooth(values * kept / (1 - DROPOUT))[train[rows]], fine[rows])
 
     optimiser = Sgd(model.parameters(), settings.learning_rate, momentum=0.9)
-    count, checkpoint, buffers = len(train), run.checkpoint(coarse_classes), [dropout, *model.buffers()]
+    count, checkpoint, buffers = len(train), run.checkpoint(coarse_classes), model.buffers()
     with seeded(run.seed + 3):
         second_losses = minimise(
             loss, [optimiser], count, settings.epochs, count, "HGM2R", checkpoint, buffers

@@ -1,7 +1,7 @@
 """What the methods that learn from the training objects alone have in common."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -14,8 +14,9 @@ from hert.methods.compared.batches import minimise
 from hert.methods.compared.coarse import train_branch
 from hert.methods.inputs import coarse_tensor, feature_tensors, unit_scale
 from hert.methods.task import Fitted, Objects, Run, Task
-from hert.methods.training import map_rows, seeded
+from hert.methods.training import map_rows
 from hert.training.optimisers import Optimiser
+from hert.training.seeds import seeded
 
 Encoder = Callable[[Sequence[Tensor]], Tensor]  # features, a tensor per modality -> embeddings
 Losses = dict[str, list[float]]
@@ -30,13 +31,14 @@ class Examples:
     coarse: Tensor
     fine_classes: int
     coarse_classes: tuple[int, ...]
+    shares: Tensor  # of each modality in the embedding; they add up to 1
 
     def __len__(self) -> int:
         return len(self.fine)
 
     def __getitem__(self, rows: Tensor) -> "Examples":
         features = [values[rows] for values in self.features]
-        return Examples(features, self.fine[rows], self.coarse[rows], self.fine_classes, self.coarse_classes)
+        return replace(self, features=features, fine=self.fine[rows], coarse=self.coarse[rows])
 
     @property
     def widths(self) -> list[int]:
@@ -71,7 +73,9 @@ def fit_inductive(task: Task, run: Run, learn: Callable[[Examples], tuple[Encode
         return map_rows(lambda rows: function([x[rows] for x in features]), len(features[0]), compute)
 
     coarse = coarse_tensor(training, task.coarse_classes, compute)
-    examples = Examples(scaled(training), fine, coarse, fine_classes, task.coarse_classes)
+    sizes = [1 / scale if run.settings.modalities == "by_size" else 1.0 for scale in scales.values()]
+    shares = torch.tensor(sizes, device=compute.device) / sum(sizes)
+    examples = Examples(scaled(training), fine, coarse, fine_classes, task.coarse_classes, shares)
     with seeded(run.seed):
         encoder, losses = learn(examples)
         extend, branch_losses = train_branch(

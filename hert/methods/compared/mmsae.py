@@ -77,7 +77,9 @@ def fit(task: Task, run: Run) -> Fitted:
             losses.append(float(objective(inputs, projections, code, semantic)))
 
         mean = torch.cat(features, dim=1).mean(0).float()
-        weights = torch.cat([a @ p.T for a, p in zip(axes, projections, strict=True)]).float() / len(axes)
+        weights = torch.cat(
+            [a @ p.T * s for a, p, s in zip(axes, projections, examples.shares, strict=True)]
+        ).float()
         return lambda new: (torch.cat(list(new), dim=1) - mean) @ weights, {"MMSAE": losses}
 
     return fit_inductive(task, run, learn)

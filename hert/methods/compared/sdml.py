@@ -24,10 +24,11 @@ class SDML(nn.Module):
             )
         self.encoders = nn.ModuleList(perceptron(width, hidden, hidden, code) for width in examples.widths)
         self.decoders = nn.ModuleList(perceptron(code, hidden, hidden, width) for width in examples.widths)
+        self.shares = nn.Buffer(examples.shares)
         self.projection = nn.Buffer(nn.init.orthogonal_(torch.empty(code, classes)))
 
     def forward(self, features: Sequence[Tensor]) -> Tensor:
-        return torch.stack(self._codes(features)).mean(0)
+        return torch.stack(self._codes(features), dim=2) @ self.shares
 
     def loss(self, batch: Examples) -> Tensor:
         """The mean over objects and modalities of (|D(h) - x| + |h P - y|) / 2, at unit lengths."""

@@ -1,6 +1,7 @@
 """Settings of the compared methods. docs/compared-methods.md explains them."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -9,10 +10,17 @@ class BranchSettings:
 
     coarse_code: int = field(default=128, metadata={"ge": 1})
     coarse_epochs: int = field(default=50, metadata={"ge": 0})
+    coarse_weight: float = field(default=1.0, metadata={"ge": 0})  # the length of its code in the embedding
 
 
 @dataclass(frozen=True)
-class NetworkSettings(BranchSettings):
+class InductiveSettings(BranchSettings):
+    # "by_size": a modality counts in the embedding by the size of its features, as in HERT.
+    modalities: Literal["by_size", "equal"] = "by_size"
+
+
+@dataclass(frozen=True)
+class NetworkSettings(InductiveSettings):
     hidden: int = field(default=1024, metadata={"ge": 2})
     code: int = field(default=512, metadata={"ge": 2})
     epochs: int = field(default=50, metadata={"ge": 0})
@@ -34,7 +42,7 @@ class CMCLSettings(NetworkSettings):
 
 
 @dataclass(frozen=True)
-class MMSAESettings(BranchSettings):
+class MMSAESettings(InductiveSettings):
     code: int = field(default=512, metadata={"ge": 1})  # at most; C seen classes give C - 1
     alternations: int = field(default=5, metadata={"ge": 1})
 

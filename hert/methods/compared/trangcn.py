@@ -56,6 +56,7 @@ class TranGCN(nn.Module):
     def __init__(self, examples: Examples, settings: TranGCNSettings) -> None:
         super().__init__()
         self.graph = nn.Buffer(label_graph(label_levels(examples)))
+        self.shares = nn.Buffer(examples.shares)
         self.nodes = nn.Parameter(torch.randn(len(self.graph), settings.code))
         self.tokenisers = nn.ModuleList(nn.Linear(width, settings.code) for width in examples.widths)
         self.layers = nn.ModuleList(Layer(settings.code, settings.hidden) for _ in range(LAYERS))
@@ -69,7 +70,7 @@ class TranGCN(nn.Module):
         nodes: Tensor = self.nodes
         for layer in self.layers:
             tokens, nodes = layer(tokens, nodes, self.graph)
-        return tokens.mean(1), nodes
+        return self.shares @ tokens, nodes
 
     def loss(self, batch: Examples) -> Tensor:
         """Binary cross-entropy of embedding . node / sqrt(width), 0 at a level where the label is unknown."""

@@ -104,10 +104,16 @@ def _whitening(differences: Tensor, ridge: float) -> Tensor:
 
     It shrinks the directions in which objects of one class differ.
     """
-    variances, axes = torch.linalg.eigh(differences.T @ differences)
+    variances, axes = _principal_axes(differences)
     return axes * (variances.clamp_min(0) / variances.mean().clamp_min(1e-9) + ridge).rsqrt()
 
 
+def _principal_axes(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Rising variances, and their axes. In float32, LAPACK can return NaN where columns are all zero."""
+    variances, axes = torch.linalg.eigh((rows.T @ rows).double())
+    return variances.float(), axes.float()
+
+
 def _main_axes(points: Tensor, width: int) -> Tensor:
-    axes = torch.linalg.eigh(points.T @ points).eigenvectors[:, -width:]
+    axes = _principal_axes(points)[1][:, -width:]
     return pad(axes, (0, width - axes.shape[1]))

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hert.compute import Compute
+from hert.compute import Compute, one_thread
 from hert.errors import HertError
 from hert.methods.inputs import coarse_tensor, feature_tensors, one_hot
 from hert.methods.neighbours import blocks, nearest, smallest
@@ -31,6 +31,7 @@ class PlusModel:
     labels: np.ndarray  # their believed coarse labels
     embedding: np.ndarray  # not of unit length: compare by cosine
 
+    @one_thread()
     def embed(self, objects: Objects) -> np.ndarray:
         """The embeddings of new objects, each as the only newcomer, in one pass over `points` on the CPU."""
         recipe = json.loads(self.recipe.item())
@@ -42,6 +43,7 @@ class PlusModel:
             embedding[rows] = self._attach(new[rows], given[rows], classes, settings).numpy()
         return embedding
 
+    @one_thread()
     def place(self, objects: Objects) -> np.ndarray:
         """Where new objects lie among `points`."""
         fitted = json.loads(self.recipe.item())["widths"]
@@ -80,6 +82,7 @@ def fit(task: Task, run: Run) -> Fitted:
     return Fitted(model.embedding, model.embed)
 
 
+@one_thread()
 def fit_model(task: Task, settings: HertPlusSettings, compute: Compute) -> PlusModel:
     """It takes any number of objects from one up, and needs neither training objects nor coarse labels."""
     count = len(task.objects)

@@ -1,12 +1,17 @@
 """Features files -> embeddings -> scores -> pages and tables."""
 
-from pathlib import Path
+import json
+from typing import TYPE_CHECKING
 
-from hert.pipeline.plan import feature_sets
+from hert.pipeline.plan import fit_file
 from hert.pipeline.rejected import read_rejected
 from hert.pipeline.steps.step import Step
+from hert.pipeline.variants import IMPORTED, feature_sets
 from hert.storage import layout
 from hert.storage.layout import at
+
+if TYPE_CHECKING:
+    from hert.evaluation.results import SplitFiles
 
 
 def fit_methods(step: Step) -> None:
@@ -28,7 +33,9 @@ def fit_methods(step: Step) -> None:
 def score(step: Step) -> None:
     from hert.evaluation.results import evaluate
 
-    evaluate(_runs(step), step.file(layout.METRICS).parent, step.checkpoints)
+    evaluate(
+        _files(step), step.file(layout.METRICS).parent, step.dataset.benchmark.baseline, step.checkpoints
+    )
 
 
 def page(step: Step) -> None:
@@ -37,10 +44,10 @@ def page(step: Step) -> None:
     write_report(
         name=step.job.dataset,
         preset=step.dataset.preset,
-        scores=step.file(layout.SCORES),
-        runs=_runs(step),
+        files=_files(step),
         shapes=None if step.dataset.imported else step.shapes,
         labelling=step.json(layout.LABELLING)["labelling"],
+        notes=step.json(layout.LABELLING)["notes"],
         rejected=read_rejected(step.job.dataset),
         settings=dict(step.job.settings),
         out=step.job.outputs[0],
@@ -48,16 +55,24 @@ def page(step: Step) -> None:
 
 
 def card(step: Step) -> None:
+    from hert.evaluation.twins import twin_numbers
+    from hert.pipeline.steps.features import twins_among
     from hert.report.card import write_card
     from hert.storage.entries import read_entries
-    from hert.storage.features import read_features
+    from hert.storage.features import read_label_columns
 
-    labelling = step.json(layout.LABELLING)
+    labelling, entries = step.json(layout.LABELLING), read_entries(step.file(layout.SCREENED))
+    if step.dataset.imported:
+        twin, pictures = twin_numbers(read_label_columns(step.file(layout.FEATURES, IMPORTED))), None
+    else:
+        twin, pictures = twins_among(step, [entry.path for entry in entries]), step.shapes
     write_card(
         name=step.job.dataset,
-        entries=read_entries(step.file(layout.SCREENED)),
-        shapes=read_features(step.dataset.path) if step.dataset.imported else step.shapes,
+        entries=entries,
+        twin=twin,
+        pictures=pictures,
         labelling=labelling["labelling"],
+        notes=labelling["notes"],
         rejected=read_rejected(step.job.dataset),
         dropped=labelling["dropped"],
         out=step.job.outputs[0],
@@ -68,17 +83,16 @@ def tabulate(step: Step) -> None:
     from hert.report.tables import write_tables
 
     scores = {name: at(layout.SCORES, name) for name in step.datasets}
-    write_tables(scores, step.job.outputs[0].parent, dict(step.job.settings))
+    notes = {name: json.loads(at(layout.LABELLING, name).read_bytes())["notes"] for name in step.datasets}
+    write_tables(scores, step.job.outputs[0].parent, dict(step.job.settings), notes)
 
 
-def _runs(step: Step) -> dict[str, tuple[Path, list[Path]]]:
-    return {
-        name: (
-            step.file(layout.FEATURES, name),
-            [
-                step.file(layout.EMBEDDINGS, f"{name}-{family}")
-                for family in step.dataset.benchmark.families()
-            ],
-        )
-        for name in feature_sets(step.dataset)
-    }
+def _files(step: Step) -> dict[str, list["SplitFiles"]]:
+    """By feature set, the files of each split."""
+    from hert.evaluation.results import SplitFiles
+
+    files: dict[str, list[SplitFiles]] = {}
+    for variant in feature_sets(step.dataset):
+        fits = [fit_file(step.job.dataset, variant, family) for family in step.dataset.benchmark.families()]
+        files.setdefault(variant.of, []).append(SplitFiles(step.file(layout.FEATURES, variant.name), fits))
+    return files

@@ -9,8 +9,8 @@ import torch
 from hert.compute import Compute
 from hert.errors import HertError
 from hert.evaluation.authors import import_features
+from hert.evaluation.fitting import fit_once
 from hert.evaluation.scoring import score
-from hert.evaluation.tasks import make_task
 from hert.methods.settings import MethodSettings
 from hert.methods.table import describe, load
 from hert.methods.task import Objects, Run, Task
@@ -41,7 +41,12 @@ def fit(name, task, seed=0, device="cpu", threads=1, shared=None, **changes):
     defaults = getattr(MethodSettings(), describe(name).section)
     known = {field.name for field in fields(defaults)}
     settings = replace(defaults, **{k: v for k, v in (SMALL | SHORT | changes).items() if k in known})
-    return load(name)(
+    method, info = load(name)
+    if not info.uses_coarse:
+        task = replace(
+            task, objects=replace(task.objects, coarse=task.objects.coarse[:, :0]), coarse_classes=()
+        )
+    return method(
         task, Run(seed, settings, Compute.choose(device, threads), {} if shared is None else shared)
     )
 
@@ -112,12 +117,20 @@ def test_one_modality_and_missing_coarse_labels(name, levels, unknown):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_units_of_the_features_do_not_matter(name):
     task = clusters()
-    features = task.objects.features
-    changed = features if name.startswith("hgm2r") else ["m12"]  # it keeps their relative sizes, as HERT does
-    scaled = Objects(features | {m: 1024 * features[m] for m in changed}, task.objects.coarse)
+    scaled = Objects({m: 1024 * values for m, values in task.objects.features.items()}, task.objects.coarse)
     np.testing.assert_allclose(
         fit(name, replace(task, objects=scaled)).embedding, fit(name, task).embedding, atol=1e-4
     )
+
+
+@pytest.mark.parametrize("name", INDUCTIVE)
+def test_a_modality_counts_by_its_size_unless_all_are_equal(name):
+    task = clusters()
+    features = task.objects.features
+    scaled = replace(task, objects=Objects(features | {"m12": 1024 * features["m12"]}, task.objects.coarse))
+    for modalities in ("equal", "by_size"):
+        first, second = (fit(name, each, modalities=modalities).embedding for each in (task, scaled))
+        assert np.allclose(first, second, atol=1e-4) == (modalities == "equal")
 
 
 def test_sharing_hgm2rs_autoencoder_changes_nothing():
@@ -148,5 +161,5 @@ def test_unworkable_settings_are_refused(name, changes, message):
 
 def test_hgm2r_open_reproduces_the_authors_score_on_their_esb_features(shared_data):
     table = import_features(sorted((shared_data / "esb").glob("*.npy")))
-    fitted = load("hgm2r_open")(make_task(table), Run(0, MethodSettings().hgm2r, Compute.choose("cpu", 2)))
-    assert score(fitted.embedding, table).means()["paper_map"] == pytest.approx(0.514, abs=0.02)
+    embedding, _ = fit_once(table, "hgm2r_open", Run(0, MethodSettings().hgm2r, Compute.choose("cpu", 2)))
+    assert score(embedding, table).means()["paper_map"] == pytest.approx(0.514, abs=0.02)

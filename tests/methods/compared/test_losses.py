@@ -26,7 +26,9 @@ def batch():
     coarse = torch.stack([fine // 2, fine], dim=1)
     coarse[0], coarse[1, 1] = -1, -1
     with torch.no_grad():
-        yield Examples([torch.randn(9, width) for width in (4, 5, 6)], fine, coarse, 3, (2, 3))
+        yield Examples(
+            [torch.randn(9, width) for width in (4, 5, 6)], fine, coarse, 3, (2, 3), torch.ones(3) / 3
+        )
 
 
 def unit(vector):
