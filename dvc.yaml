@@ -49,6 +49,7 @@ stages:
         - results/${key}/rejected.csv
       params:
         - datasets.${key}
+        - catalog
         - backbones
         - benchmark.feature_sets
       outs:
@@ -66,6 +67,7 @@ stages:
         - data/${key}/models
       params:
         - datasets.${key}
+        - catalog
         - backbones
         - benchmark.feature_sets
       outs:
@@ -84,6 +86,7 @@ stages:
         - data/${key}/features
       params:
         - datasets.${key}
+        - catalog
         - methods
         - benchmark
       outs:
@@ -115,6 +118,8 @@ stages:
       outs:
         - results/${key}/scores.h5:
             persist: true
+        - results/${key}/provenance.json:
+            persist: true
         - results/${key}/.receipts/score.json:
             persist: true
   report:
@@ -132,6 +137,7 @@ stages:
         - results/${key}/metrics.json
         - results/${key}/pr.csv
         - results/${key}/scores.h5
+        - results/${key}/provenance.json
         - results/${key}/.receipts/score.json
       params:
         - datasets.${key}

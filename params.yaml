@@ -10,11 +10,11 @@ datasets:
       shapenets: {epochs: 6}
     methods:
       hert: {hre: {hidden: 256, code: 128}, set: {width: 64}}
-      sdml: {hidden: 256, code: 128, epochs: 60}
+      sdml: {hidden: 256, code: 128}
       cmcl: {hidden: 64, code: 128}
       mmsae: {code: 128}
-      trangcn: {hidden: 128, code: 64, epochs: 50}
-      c2ae: {hidden: 256, code: 128, epochs: 50}
+      trangcn: {hidden: 128, code: 64}
+      c2ae: {hidden: 256, code: 128}
       hgm2r: {hidden: 256, code: 128, width: 64}
     benchmark: {seeds: 2}
 catalog:
@@ -25,7 +25,10 @@ catalog:
   seen_classes: []
   seen_share: 0.35
   query_share: 0.2
-  counts: so
+  splits: 1
+  redraw: auto
+  closed_set: false
+  counts: auto
   partial: false
   fetch_authors_split: false
   mirror: ''
@@ -67,6 +70,7 @@ backbones:
     views: 4
     size: 224
     background: merge
+  own_settings: {}
 methods:
   hert:
     k:
@@ -100,43 +104,54 @@ methods:
   sdml:
     coarse_code: 128
     coarse_epochs: 50
+    coarse_weight: 0.25
+    modalities: by_size
     hidden: 1024
     code: 512
-    epochs: 200
+    epochs: 1
     batch: 100
     learning_rate: 0.0002
   cmcl:
     coarse_code: 128
     coarse_epochs: 50
+    coarse_weight: 0.25
+    modalities: by_size
     hidden: 256
     code: 512
-    epochs: 100
+    epochs: 1
     batch: 96
     learning_rate: 0.001
   mmsae:
     coarse_code: 128
     coarse_epochs: 50
+    coarse_weight: 0.25
+    modalities: by_size
     code: 512
     alternations: 5
   trangcn:
     coarse_code: 128
     coarse_epochs: 50
+    coarse_weight: 0.25
+    modalities: by_size
     hidden: 512
     code: 256
-    epochs: 50
+    epochs: 1
     batch: 100
     learning_rate: 0.0002
   c2ae:
     coarse_code: 128
     coarse_epochs: 50
+    coarse_weight: 0.25
+    modalities: by_size
     hidden: 1024
     code: 512
-    epochs: 50
+    epochs: 1
     batch: 100
     learning_rate: 0.0002
   hgm2r:
     coarse_code: 128
     coarse_epochs: 50
+    coarse_weight: 1.0
     k:
     hidden: 1024
     code: 512
@@ -153,6 +168,7 @@ benchmark:
   methods:
     - hert
     - hert_plus
+    - hert_plus_open
     - sdml
     - cmcl
     - mmsae
@@ -168,7 +184,8 @@ benchmark:
     - hert_no_coherent
     - hert_gcn
     - hert_mlp
-  seeds: 3
+  baseline:
+  seeds: 10
   held_out: true
   leave_one_out: true
   own_settings: {}

@@ -7,15 +7,15 @@ index.search("bracket.step", k=5)
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from hert.version import VERSION as __version__
+
 if TYPE_CHECKING:
     from hert.datasets.shapes import ShapeDataset
     from hert.errors import HertError
     from hert.search.index import Index, build_index, open_index
     from hert.search.parts import Hit, Part
 
-__version__ = "0.2.0"
-
-__all__ = ["HertError", "Hit", "Index", "Part", "ShapeDataset", "build_index", "open_index"]
+__all__ = ["HertError", "Hit", "Index", "Part", "ShapeDataset", "__version__", "build_index", "open_index"]
 
 # Imported on first use, since every command and every worker imports this file.
 _HOMES = {

@@ -24,7 +24,7 @@ class Backbone:
 
 BACKBONES = {
     "mvcnn": Backbone("hert.backbones.mvcnn:MVCNN", "views", lambda s: s.mvcnn.trainable != "none", 2),
-    "pointnet": Backbone("hert.backbones.pointnet:PointNet", "points", lambda _: True),
+    "pointnet": Backbone("hert.backbones.pointnet:PointNet", "points", lambda _: True, 2),
     "shapenets": Backbone("hert.backbones.shapenets:ShapeNets", "voxels", lambda _: True, 2),
     "foundation": Backbone("hert.backbones.foundation.model:Foundation", "views", lambda _: False),
 }

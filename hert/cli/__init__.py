@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from hert import __version__
 from hert.cli import benchmark, datasets, meshes, search, tuning, workspace
 from hert.errors import HertError
+from hert.version import VERSION
 
 
 class _Commands(click.Group):
@@ -42,4 +42,4 @@ main = _Commands(
         if isinstance(command, click.Command)
     ],
 )
-click.version_option(__version__, message="hert %(version)s")(main)
+click.version_option(VERSION, message="hert %(version)s")(main)

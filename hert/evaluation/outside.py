@@ -79,7 +79,9 @@ def _read_label_table(path: Path) -> dict[str, np.ndarray]:
     """An object is named by `id` or `path`, or else by its row's number."""
     rows = [
         row | {"id": row["id"] or row["path"] or str(number)}
-        for number, row in read_rows(path, ("fine", "split"), ("id", "path", "coarse"))
+        for number, row in read_rows(
+            path, ("fine", "split"), ("id", "path", "coarse"), verbatim=("id", "path")
+        )
     ]
     return {name: text_array(path, [row[name] for row in rows]) for name in COLUMNS}
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import hert
 from hert.evaluation.cautions import cautions, closed_classes
 from hert.evaluation.comparison import Comparison, write_comparisons
 from hert.evaluation.fits import Fits
@@ -26,6 +25,7 @@ from hert.storage.digests import digest_of
 from hert.storage.features import FeatureTable
 from hert.storage.hdf5 import create_hdf5, open_hdf5
 from hert.storage.sheets import write_sheet
+from hert.version import VERSION
 
 PACKAGES = ("torch", "numpy", "transformers", "bpy", "open3d", "open3d-cpu", "snakemake", "dvc")
 BY_SEED = ("metrics", "curves", "without_twins")  # the arrays of Runs
@@ -78,7 +78,7 @@ def evaluate(
 
 def provenance(backbones: Mapping[str, Any], methods: Mapping[str, MethodInfo]) -> dict[str, Any]:
     """What a colleague needs in order to know that they have the same code and models."""
-    packages = {"hert": hert.__version__, "Python": platform.python_version()}
+    packages = {"hert": VERSION, "Python": platform.python_version()}
     for package in PACKAGES:
         with suppress(PackageNotFoundError):
             packages[package] = version(package)

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from hert.backbones import table as backbone_table
+from hert.datasets.catalog import SHAPE_RULE_VERSION
 from hert.methods import table as method_table
 from hert.pipeline.jobs import Job
 from hert.pipeline.params import Dataset
 from hert.pipeline.variants import Variant, backbones, feature_sets, split_name
+from hert.preprocessing import settings as preprocessing
 from hert.running.plugins import code_files, is_plugin
 from hert.storage import layout
 from hert.storage.layout import at
@@ -51,7 +53,8 @@ def _shape_jobs(name: str, dataset: Dataset) -> Iterator[Job]:
     if dataset.preset and not dataset.imported:
         yield (fetch := job("fetch", settings=labelling, sources=raw))
         fetched = [fetch.receipt]
-    yield job("label", settings=labelling, inputs=fetched, sources=raw)
+    versions = {"shape_class": SHAPE_RULE_VERSION, "reading": preprocessing.VERSION}
+    yield job("label", settings=labelling, inputs=fetched, sources=raw, versions=versions)
 
     shaping = {"up": dataset.up, **asdict(dataset.preprocess), **asdict(dataset.shards)}
     for shard in shard_names(dataset):

@@ -28,7 +28,7 @@ class EmbeddingSpec:
     networks: dict[str, Network]  # by backbone
     preprocessing_version: int = VERSION
     isolation_version: int = ISOLATION_VERSION  # 0 where each file was taken whole, as the pipeline does
-    method_version: int = getattr(methods.describe(METHOD), "version", 1)
+    method_version: int = methods.describe(METHOD).version
 
     def shape_keys(self, contents: Mapping[str, str]) -> dict[str, str]:
         """Path -> the hash of its file, to path -> the key of the arrays that backbones take."""

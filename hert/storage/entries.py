@@ -21,5 +21,5 @@ def write_entries(path: Path, entries: Iterable[Entry]) -> None:
 
 
 def read_entries(path: Path) -> list[Entry]:
-    """Read a catalog that hert wrote. Users' own files go through `labels.read_labels`."""
+    """Read a catalog that hert wrote. Users' own files go through `labels.read_labels_csv`."""
     return [Entry(**row) for row in read_sheet(path)]

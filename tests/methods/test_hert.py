@@ -22,7 +22,7 @@ OURS = [name for name, info in METHODS.items() if info.role != "compared"]
 
 def fit(name, task, seed=0, compute=CPU, small=SMALL):
     section = METHODS[name].section
-    return load(name)(task, Run(seed, section and getattr(MethodSettings(small), section), compute))
+    return load(name)[0](task, Run(seed, section and getattr(MethodSettings(small), section), compute))
 
 
 @pytest.mark.parametrize("levels", [(), (3,), (2, 4, 12)])
@@ -74,7 +74,7 @@ def test_variants_differ_and_sharing_trains_each_hre_once_with_the_same_results(
     monkeypatch.setattr(hert, "_train_hre", lambda *args: trained.append(1) or train(*args))
     run = Run(0, SMALL, CPU)
     for name, expected in zip(FAMILY, alone, strict=True):
-        assert np.array_equal(load(name)(task, run).embedding, expected)
+        assert np.array_equal(load(name)[0](task, run).embedding, expected)
     assert len(trained) == 4
 
 
@@ -141,7 +141,7 @@ def test_gpu_agrees_with_cpu(name):
 
 
 def test_table_takes_a_users_method_and_names_what_it_cannot_find():
-    assert load("math:sqrt")(4) == 2
+    assert load("math:sqrt")[0](4) == 2
     with pytest.raises(HertError, match=r"unknown method 'hert-plus': use hert_plus"):
         describe("hert-plus")
     with pytest.raises(HertError, match="cannot be imported"):

@@ -6,10 +6,10 @@ backbones:
   shapenets: {epochs: 6}
 methods:
   hert: {hre: {hidden: 256, code: 128}, set: {width: 64}}
-  sdml: {hidden: 256, code: 128, epochs: 60}
+  sdml: {hidden: 256, code: 128}
   cmcl: {hidden: 64, code: 128}
   mmsae: {code: 128}
-  trangcn: {hidden: 128, code: 64, epochs: 50}
-  c2ae: {hidden: 256, code: 128, epochs: 50}
+  trangcn: {hidden: 128, code: 64}
+  c2ae: {hidden: 256, code: 128}
   hgm2r: {hidden: 256, code: 128, width: 64}
 benchmark: {seeds: 2}

@@ -22,8 +22,6 @@ def principal_axes(centred: Tensor) -> Tensor:
     """The fewest axes that keep 99% of the variance, as columns, scaled to give rows of length about 1."""
     _, singular, axes = torch.linalg.svd(centred, full_matrices=False)
     variance = singular.square()
-    if not variance.any():
-        raise HertError("MMSAE cannot use a modality that is the same for every training object")
     kept = variance.cumsum(0) - variance < KEPT_VARIANCE * variance.sum()
     return axes[kept].T * (len(centred) / variance.sum()).sqrt()
 
@@ -67,6 +65,8 @@ def fit(task: Task, run: Run) -> Fitted:
         features = [x.double() for x in examples.features]
         centred = [x - x.mean(0) for x in features]
         axes = [principal_axes(x) for x in centred]
+        if not any(a.numel() for a in axes):  # a modality without variance has no axis, and adds nothing
+            raise HertError("MMSAE cannot learn from features that are the same for every training object")
         inputs = [x @ a for x, a in zip(centred, axes, strict=True)]
         labels = one_hot(examples.fine, examples.fine_classes).double()
         code = semantic = semantic_code(inputs, labels, min(settings.code, examples.fine_classes - 1))

@@ -15,6 +15,7 @@ class BranchSettings:
 
 @dataclass(frozen=True)
 class InductiveSettings(BranchSettings):
+    coarse_weight: float = field(default=0.25, metadata={"ge": 0})
     # "by_size": a modality counts in the embedding by the size of its features, as in HERT.
     modalities: Literal["by_size", "equal"] = "by_size"
 
@@ -23,20 +24,19 @@ class InductiveSettings(BranchSettings):
 class NetworkSettings(InductiveSettings):
     hidden: int = field(default=1024, metadata={"ge": 2})
     code: int = field(default=512, metadata={"ge": 2})
-    epochs: int = field(default=50, metadata={"ge": 0})
+    epochs: int = field(default=1, metadata={"ge": 0})  # more fit the seen classes at the cost of unseen ones
     batch: int = field(default=100, metadata={"ge": 2})
     learning_rate: float = field(default=2e-4, metadata={"gt": 0})
 
 
 @dataclass(frozen=True)
 class SDMLSettings(NetworkSettings):
-    epochs: int = field(default=200, metadata={"ge": 0})
+    pass
 
 
 @dataclass(frozen=True)
 class CMCLSettings(NetworkSettings):
     hidden: int = field(default=256, metadata={"ge": 2})  # of the classifier
-    epochs: int = field(default=100, metadata={"ge": 0})
     batch: int = field(default=96, metadata={"ge": 2})
     learning_rate: float = field(default=1e-3, metadata={"gt": 0})
 

@@ -27,7 +27,7 @@ class Step:
     digests: Digests
     unfinished: Path  # a folder that outlives an interruption, and is emptied when the job ends
     cache: Path  # a folder that outlives the job too, and is emptied when it is forced
-    recipe_digest: str
+    ingredients_digest: str
     threads: int
     gpu: bool
     held: ExitStack  # released when the job ends
@@ -39,7 +39,7 @@ class Step:
     @property
     def checkpoints(self) -> Path:
         """A folder for unfinished work that only the same settings and inputs will find again."""
-        folder = self.unfinished / self.recipe_digest
+        folder = self.unfinished / self.ingredients_digest
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 

@@ -1,0 +1,3 @@
+"""The release, apart from hert/__init__.py so that every layer may import it."""
+
+VERSION = "0.2.0"
