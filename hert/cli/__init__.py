@@ -8,6 +8,7 @@ import click
 
 from hert.cli import benchmark, datasets, meshes, search, tuning, workspace
 from hert.errors import HertError
+from hert.preprocessing.errors import MachineError
 from hert.version import VERSION
 
 
@@ -26,7 +27,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly on this one
-        except (HertError, OSError) as error:
+        except (HertError, MachineError, OSError) as error:
             raise click.ClickException(str(error)) from error
         except MemoryError as error:
             raise click.ClickException(f"this machine ran out of memory. {error}".strip()) from error
