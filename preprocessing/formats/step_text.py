@@ -86,11 +86,11 @@ def external_parts(data: memoryview) -> dict[int, list[str]]:
         return {}
     entities = Entities(text)
     # A file's name stands in an identification that points to the document, or else in the document itself.
-    sources = defaultdict(list)
+    sources: dict[int, list[int]] = defaultdict(list)
     for number, used in entities.each("APPLIED_EXTERNAL_IDENTIFICATION_ASSIGNMENT"):
         for document in used[2:]:
             sources[document] += [number, used[1]]
-    parts = defaultdict(list)
+    parts: dict[int, list[str]] = defaultdict(list)
     for product, document in _attached_documents(entities):
         arguments = b"".join(entities.arguments.get(number, b"") for number in [*sources[document], document])
         names = [_decoded(strings[int(place)]) for place in re.findall(rb"'(\d+)'", arguments)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -21,7 +22,9 @@ class Scene:
         self._glb = glb
         self._nodes: list[Json] = glb.document.get("nodes", [])
         limits.check_limit(len(self._nodes), limits.INSTANCES, "nodes")
-        self._local = _local_matrices(self._nodes)
+        joints = {joint for skin in glb.document.get("skins", ()) for joint in skin["joints"]}
+        placing = (i for i, node in enumerate(self._nodes) if "mesh" in node or "children" in node)
+        self._local = _local_matrices({index: self._nodes[index] for index in chain(placing, joints)})
         children = {child for node in self._nodes for child in node.get("children", ())}
         self._tops = [index for index in range(len(self._nodes)) if index not in children]
 
@@ -67,7 +70,8 @@ class Scene:
 
     def _walk(self, roots: list[int]) -> Iterator[tuple[int, np.ndarray, bool]]:
         """Refuses a node that is reached twice, as glTF does: that stops cycles and endless copies."""
-        pending = [(root, np.eye(4), True) for root in reversed(roots)]
+        identity = np.eye(4)
+        pending = [(root, identity, True) for root in reversed(roots)]
         seen = set()
         while pending:
             index, parent, visible = pending.pop()
@@ -81,11 +85,9 @@ class Scene:
             pending.extend((child, world, visible) for child in reversed(node.get("children", ())))
 
 
-def _local_matrices(nodes: list[Json]) -> dict[int, np.ndarray]:
-    """Only for the nodes that have a transform, so that empty ones take no memory."""
-    moved = {
-        index: node for index, node in enumerate(nodes) if not node.keys().isdisjoint(("matrix", *_PARTS))
-    }
+def _local_matrices(nodes: dict[int, Json]) -> dict[int, np.ndarray]:
+    """Only for those that have a transform, so that a file of countless empty nodes takes little memory."""
+    moved = {index: node for index, node in nodes.items() if not node.keys().isdisjoint(("matrix", *_PARTS))}
     if not moved:
         return {}
     parts = (

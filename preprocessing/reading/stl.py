@@ -90,7 +90,7 @@ def _with_payloads(data: memoryview) -> tuple[np.ndarray, int] | None:
         return None
     if not is_whole:
         raise MeshError(f"truncated: {_declared(data):,} faces declared, fewer present")
-    at_every_byte = np.ndarray(len(data) - _FACET_BYTES + 1, _FACET, data, strides=(1,))
+    at_every_byte: np.ndarray = np.ndarray(len(data) - _FACET_BYTES + 1, _FACET, data, strides=(1,))
     return at_every_byte[starts[:-1]], int(starts[-1])
 
 

@@ -10,8 +10,9 @@ from OCP.TopoDS import TopoDS_Shape
 
 from hert.preprocessing.formats.contents import to_utf8
 from hert.preprocessing.mesh import MeshError
+from hert.preprocessing.reading.assembly import flatten
 from hert.preprocessing.reading.cad.library import open_cascade
-from hert.preprocessing.reading.cad.shapes import Converter, surface
+from hert.preprocessing.reading.cad.shapes import Converter
 from hert.preprocessing.reading.polygons import Polygons
 
 _SECTIONS = rb"Locations|Curve2ds|Curves|Polygon3D|PolygonOnTriangulations|Surfaces|Triangulations|TShapes"
@@ -26,7 +27,7 @@ def parse_brep(data: memoryview) -> Polygons:
             BinTools.Read_s(shape, BytesIO(data))
         else:
             BRepTools.Read_s(shape, BytesIO(_checked_text(data)), BRep_Builder())
-        return surface(Converter().convert(shape))
+        return flatten(Converter().convert(shape))
 
 
 def _checked_text(data: memoryview) -> bytes:

@@ -13,9 +13,9 @@ from OCP.IGESSolid import IGESSolid_Face
 
 from hert.preprocessing.formats.contents import to_utf8
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading.assembly import Part
+from hert.preprocessing.reading.assembly import Part, flatten
 from hert.preprocessing.reading.cad.library import open_cascade, setting
-from hert.preprocessing.reading.cad.shapes import Converter, check_faces, surface, unbuilt
+from hert.preprocessing.reading.cad.shapes import Converter, check_faces, unbuilt
 from hert.preprocessing.reading.polygons import Polygons
 
 # A line has 72 columns of data, then a letter for its section and its number within that section.
@@ -34,7 +34,7 @@ def parse_iges(data: memoryview) -> Polygons:
         copy = Path(folder, "part.iges")  # this reader takes no stream
         copy.write_bytes(text)
         part = _read(copy, only_visible=True)
-        return surface(part if part.has_triangles() else _read(copy, only_visible=False))
+        return flatten(part if part.has_triangles() else _read(copy, only_visible=False))
 
 
 def _read(path: Path, only_visible: bool) -> Part:

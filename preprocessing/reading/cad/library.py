@@ -1,5 +1,7 @@
 """Calling Open CASCADE: its output, its exceptions and its global settings."""
 
+import ctypes
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,13 +11,18 @@ from OCP.Standard import Standard_OutOfMemory
 from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.quiet import silenced
 
+_C_LIBRARY = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+
 
 @contextmanager
 def open_cascade() -> Iterator[None]:
     """Keeps the library quiet, and turns its exceptions, which have no common class, into ours."""
     try:
         with silenced():
-            yield
+            try:
+                yield
+            finally:
+                _C_LIBRARY.fflush(None)  # or what is still in C's buffers would appear in our output later
     except Standard_OutOfMemory as error:
         raise MemoryError from error
     except Exception as error:

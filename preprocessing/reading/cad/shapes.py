@@ -10,19 +10,10 @@ from OCP.XSControl import XSControl_Reader
 
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading.assembly import Part, flatten
+from hert.preprocessing.reading.assembly import Part
 from hert.preprocessing.reading.cad.tessellation import Tessellator, matrix
-from hert.preprocessing.reading.polygons import Polygons
 
 _LOST_FACES = 0.01  # the share that Open CASCADE may fail to build: real parts have degenerate slivers
-_GRID_BITS = 24  # 2^24 steps along the longest side
-
-
-def surface(part: Part) -> Polygons:
-    """Snapped to a fine grid, so that corners that differ by rounding alone are merged in cleaning."""
-    polygons = flatten(part)
-    step = np.ldexp(1.0, np.frexp(np.ptp(polygons.vertices, axis=0).max())[1] - _GRID_BITS)
-    return Polygons(np.round(polygons.vertices / step) * step, polygons.corners)
 
 
 def unbuilt(reader: XSControl_Reader, kinds: tuple[type, ...]) -> tuple[int, int]:

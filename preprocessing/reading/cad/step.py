@@ -20,10 +20,10 @@ from hert.preprocessing.formats import limits, step_text, suffix_of
 from hert.preprocessing.formats.references import locate, map_referred
 from hert.preprocessing.formats.unread import unread_kind
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading.assembly import Part, checked_order
+from hert.preprocessing.reading.assembly import Part, checked_order, flatten
 from hert.preprocessing.reading.cad.hidden import COMPONENT, hidden_entities
 from hert.preprocessing.reading.cad.library import open_cascade, setting
-from hert.preprocessing.reading.cad.shapes import Converter, check_faces, surface, unbuilt
+from hert.preprocessing.reading.cad.shapes import Converter, check_faces, unbuilt
 from hert.preprocessing.reading.cad.tessellation import faces_of
 from hert.preprocessing.reading.polygons import Polygons
 
@@ -35,7 +35,7 @@ _MAY_HAVE_AREA = re.compile(r"^$|BREP|SOLID|SHELL|FACE|SHAPE_REPRESENTATION|GEOM
 
 def parse_step(data: memoryview, path: Path) -> Polygons:
     with open_cascade():
-        return surface(_Assembly().read(data, path))
+        return flatten(_Assembly().read(data, path))
 
 
 class _Assembly:
