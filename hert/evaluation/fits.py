@@ -20,7 +20,7 @@ class Fits:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths: dict[str, Path] = {}
         self.protocols = list(PROTOCOLS)
-        infos = {}
+        infos: dict[str, MethodInfo] = {}
         for path in paths:
             with open_hdf5(path) as file:
                 self._paths |= dict.fromkeys(file[STANDARD], path)

@@ -46,7 +46,8 @@ def evaluate(
 
     Methods whose scores are in the folder `checkpoints` are not scored again.
     """
-    comparisons, models = [], {}
+    comparisons: list[Comparison] = []
+    models: dict[str, Any] = {}
     for name, splits in files.items():
         tables, fits = [read_for_scoring(s.features) for s in splits], [Fits(s.fits) for s in splits]
         comparisons += _comparisons(name, tables, fits, baseline, checkpoints)

@@ -125,4 +125,4 @@ def _trials(scores: Mapping[int, np.ndarray]) -> dict[int, Trial]:
 
 def _hash_rows(array: np.ndarray) -> str:
     # NumPy pads strings to the longest of the whole column, which may be a query's label.
-    return digest_of(array.tolist()) if array.dtype.kind == "U" else hashlib.sha256(array).hexdigest()
+    return digest_of(array.tolist()) if array.dtype.kind == "U" else hashlib.sha256(array.data).hexdigest()

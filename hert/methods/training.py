@@ -63,7 +63,7 @@ def descend(
         return [share.detach(), *torch.autograd.grad(share, optimiser.parameters, materialize_grads=True)]
 
     def step(rate: Tensor) -> Tensor:
-        total, *summed = reduce(torch._foreach_add, compute.map(gradients, pieces))
+        total, *summed = reduce(lambda a, b: list(torch._foreach_add(a, b)), compute.map(gradients, pieces))
         optimiser.rate = rate
         optimiser.step(summed)
         return total
