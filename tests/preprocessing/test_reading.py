@@ -150,6 +150,7 @@ BROKEN = [
 ]
 
 
+@pytest.mark.slow
 def test_inspect_gives_the_expected_answer_for_every_case():
     expected = json.loads((CASES / "expected.json").read_text())
     result = CliRunner().invoke(inspect, [*(str(CASES / name) for name in expected), "--json"])
