@@ -124,15 +124,18 @@ def search(
 
 @click.command()
 @_index
-@click.option("--size-within", type=_LENGTH, metavar="PERCENT", help="Group only parts about as long.")
+@click.option(
+    "--size-within", type=_LENGTH, metavar="PERCENT", help="How far lengths may differ. Default: 1."
+)
+@click.option("--scaled", is_flag=True, help="Group parts of one shape whatever their size.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each group.")
-def duplicates(folder: Path, size_within: float | None, as_json: bool) -> None:
-    """List groups of parts with one shape, whatever their pose, size or tessellation."""
+def duplicates(folder: Path, size_within: float | None, scaled: bool, as_json: bool) -> None:
+    """List groups of parts with one shape and size, whatever their pose or tessellation."""
     from hert.search.index import open_index
     from hert.search.listing import list_duplicates
 
     with open_index(folder) as index:
-        groups = index.duplicates(size_within)
+        groups = index.duplicates(size_within, scaled=scaled)
     if not as_json:
         click.echo(list_duplicates(groups))
         return

@@ -1,4 +1,4 @@
-"""Groups of parts with one shape, and optionally one size."""
+"""Groups of parts with one shape, and one size."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from hert.datasets.twins import find_twins
 from hert.search.selection import ROUNDING, SHARE_MARGIN
+
+SAME_SIZE = 1.0  # per cent; circles of 24 sides or more lose less of their diameter
 
 
 def find_duplicates(

@@ -115,10 +115,12 @@ class Index:
         """A part of the index as a query. It needs neither its file nor the model."""
         return replace(self._query(path, self.part(path).size, self._store.row(path)), row=self._row(path))
 
-    def duplicates(self, size_within: float | None = None) -> list[list[Part]]:
-        """Groups of parts with one shape; with `size_within` (per cent), of one size too."""
-        from hert.search.duplicates import find_duplicates
+    def duplicates(self, size_within: float | None = None, *, scaled: bool = False) -> list[list[Part]]:
+        """Groups of parts with one shape and, unless `scaled`, one size to within `size_within` per cent."""
+        from hert.search.duplicates import SAME_SIZE, find_duplicates
 
+        if size_within is None and not scaled:
+            size_within = SAME_SIZE
         store, limits = self._store, Limits(size_within=size_within)
         groups = find_duplicates(store.signatures(), store.shares, store.extents[:, 0], limits.size_within)
         return [[self._part(row) for row in group] for group in groups]

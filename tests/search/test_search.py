@@ -101,9 +101,9 @@ def test_duplicates_by_shape_and_by_size(library):
         lines = hert("duplicates", library / "index", "--json", *options).stdout.splitlines()
         return [{part["path"] for part in json.loads(line)["parts"]} for line in lines]
 
-    assert groups() == [BOLTS]
-    assert groups("--size-within", 5) == [BOLTS - {"copies/bolt_large.ply"}]
-    assert "copies/bolt_large.ply" in hert("duplicates", library / "index").stdout
+    assert groups("--scaled") == [BOLTS]
+    assert groups() == groups("--size-within", 5) == [BOLTS - {"copies/bolt_large.ply"}]
+    assert "copies/bolt_large.ply" in hert("duplicates", library / "index", "--scaled").stdout
 
 
 def test_sizes_do_not_chain_into_one_group():
