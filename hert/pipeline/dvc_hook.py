@@ -32,7 +32,7 @@ HIDDEN = "|".join(
 
 @cache  # Python reads the .pth files of a virtual environment twice
 def run() -> None:
-    parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--cd", nargs="?", default=".", const=".")
     options, rest = parser.parse_known_args()
     words = [word for word in rest if not word.startswith("-")]

@@ -138,7 +138,7 @@ class _Worker:
         process = self._started()
         try:
             result = process.ask(function, item, self._timeout)
-        except (EOFError, ConnectionError, psutil.NoSuchProcess):
+        except (EOFError, OSError, psutil.NoSuchProcess):
             raise process.death() from None
         finally:
             if not process.reusable:
@@ -241,7 +241,7 @@ def _serve(pipe: Connection, lifeline: Connection, folder: str) -> None:
     sys.path[:] = [entry for entry in sys.path if not PurePath(entry).match("bpy/*/scripts/modules")]
     watch = threading.Thread(target=_end_with_parent, args=(lifeline, folder))
     watch.start()
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, OSError):
         while True:
             pipe.send_bytes(_attempt(pipe.recv_bytes()))
     watch.join()
