@@ -3,13 +3,14 @@
 import numpy as np
 
 from hert.errors import HertError
+from hert.evaluation.twins import number_equal
 
 # Adding this and taking it away rounds to 1e-12, so that cosines which differ only by rounding error tie.
 ROUNDER = 1.5 * 2**12
 
 
 def check_embedding(embedding: np.ndarray, ids: np.ndarray, source: str) -> None:
-    """Refuse what has no cosine, since it would still be given some rank and a plausible score."""
+    """Refuse rows that have no cosine. They would still be ranked somewhere, and give a plausible score."""
     if embedding.ndim != 2 or len(embedding) != len(ids) or embedding.dtype.kind not in "fiub":
         raise HertError(
             f"{source} must be {len(ids)} x d numbers, a row for each object, "
@@ -25,7 +26,9 @@ def check_embedding(embedding: np.ndarray, ids: np.ndarray, source: str) -> None
 
 def unit_rows(embedding: np.ndarray) -> np.ndarray:
     rows = np.array(embedding, np.float64, order="C")
-    rows /= np.maximum(rows.max(1), -rows.min(1))[:, None]  # so that no square overflows or vanishes
+    rows /= np.maximum(rows.max(1), -rows.min(1))[
+        :, None
+    ]  # first, so that squaring cannot overflow or give 0
     rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
     return rows
 
@@ -35,9 +38,8 @@ class Targets:
 
     def __init__(self, embedding: np.ndarray) -> None:
         self._rows = unit_rows(embedding)
-        # A matrix product rounds its last columns differently, so copies take the first one's value.
-        first: dict[int, int] = {}
-        original = np.array([first.setdefault(hash(row.tobytes()), at) for at, row in enumerate(self._rows)])
+        # A matrix product may round equal columns differently, so each copy is given its original's value.
+        original = number_equal(hash(row.tobytes()) for row in self._rows)
         self._copies = np.flatnonzero(original != np.arange(len(original)))
         self._originals = original[self._copies]
 

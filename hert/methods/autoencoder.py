@@ -17,8 +17,8 @@ def dense(inputs: int, outputs: int) -> nn.Module:
 class MultiModalAutoencoder(nn.Module):
     """Per modality: features -> head -> code -> the head rebuilt. The unified embedding is the mean code.
 
-    One factor for all modalities brings the largest to a root mean square of 1. Their units then neither
-    saturate tanh nor vanish beside the biases, and each keeps the share that its backbone gave it.
+    All modalities are multiplied by one factor, which brings the largest to a root mean square of 1. That
+    keeps inputs in the range where tanh works well, and keeps the modalities' sizes relative to each other.
     """
 
     def __init__(self, features: Sequence[Tensor], hidden: int, code: int) -> None:

@@ -8,7 +8,7 @@ from torch.nn.functional import normalize
 from hert.methods.inputs import coarse_tensor, feature_tensors, one_hot
 from hert.methods.task import Fitted, Objects, Run, Task
 
-# Cosines of features span 2, so a shared label that adds more than 2 to a dot product outweighs them.
+# Cosines differ by 2 at most. A shared label adds the square of this weight, so labels come first.
 LABEL_WEIGHT = 1.5
 
 

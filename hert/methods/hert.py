@@ -91,7 +91,7 @@ def _train_set(smoothed: Tensor, task: Task, run: Run) -> tuple[Tuning, list[flo
     settings, compute = run.settings.set, run.compute
     inputs = smoothed[torch.tensor(task.train, device=compute.device)]
     fine = torch.tensor(task.train_fine, dtype=torch.int64, device=compute.device)
-    with seeded(run.seed + 1):  # with HRE's seed, Theta would start as a copy of the first head
+    with seeded(run.seed + 1):  # with the same seed, Theta would start as a copy of HRE's first layer
         tuning = Tuning(smoothed.shape[1], int(task.train_fine.max()) + 1, settings).to(compute.device)
 
     def loss(rows: slice) -> Tensor:

@@ -45,7 +45,7 @@ class Hypergraph:
         A newcomer brings its own hyperedge, and joins those of its coarse classes and of the vertices
         that it is near enough to. No vertex leaves a hyperedge, and the others keep their degrees.
         """
-        if self._summed is None or self._summed[0] is not values:  # queries often come one a call
+        if self._summed is None or self._summed[0] is not values:  # kept, as queries often come singly
             self._summed = values, self._edge_sums(values)
         sums, sizes = self._summed[1], self.members.counts + 1
         weights = self.incidence.counts ** -float(self.power)

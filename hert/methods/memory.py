@@ -9,7 +9,7 @@ class Memory(nn.Module):
 
     def __init__(self, anchors: int, width: int) -> None:
         super().__init__()
-        # Short anchors would make the softmax flat, and the loss would then pull every vector to one point.
+        # Anchors start long. Short ones make the softmax flat, and the loss then pulls all vectors together.
         self.anchors = nn.Parameter(torch.randn(anchors, width))
 
     def forward(self, vectors: Tensor) -> Tensor:

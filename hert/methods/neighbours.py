@@ -11,7 +11,7 @@ from hert.errors import HertError
 from hert.progress import progress
 
 BLOCK_ENTRIES = {"cpu": 2**23, "cuda": 2**27}
-FEWEST_ROWS = {"cpu": 128, "cuda": 512}  # below this, a matrix product waits for memory
+FEWEST_ROWS = {"cpu": 128, "cuda": 512}  # a product of fewer rows is slowed by reading the points
 GROUP = 32
 
 
@@ -58,7 +58,8 @@ def squared_lengths(points: Tensor) -> Tensor:
 def smallest(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """`topk` of each row, several times faster on long rows.
 
-    The k smallest values lie in the k groups of columns with the smallest minima, or past the last group.
+    The columns are cut into groups. The k smallest values must lie in the k groups with the smallest minima,
+    or in the few columns left over, so only those are searched.
     """
     rows, columns = values.shape
     groups = columns // GROUP

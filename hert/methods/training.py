@@ -19,7 +19,7 @@ WEIGHT_DECAY = 5e-4
 
 
 def chunks(count: int, compute: Compute) -> list[slice]:
-    """Nearly equal runs of rows. They depend on the device, never on the number of cores."""
+    """Nearly equal runs of rows. They do not depend on the number of cores, so neither do results."""
     pieces = max(1, math.ceil(count / CHUNK_ROWS[compute.device.type]))
     return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
 
@@ -50,7 +50,7 @@ def descend(
 
     `loss(rows)` is a mean over those rows. Weighted by the pieces' sizes, their gradients add up to that
     of the whole batch. A loss that couples rows, as batch norm does, needs a single piece.
-    `replay` promises that `loss` is nothing but the same torch calls every time.
+    With `replay`, a GPU records the step once and replays it, so `loss` must always make the same calls.
     """
     optimiser = Sgd(model.parameters(), 0, MOMENTUM, WEIGHT_DECAY)
     count = sum(rows.stop - rows.start for rows in pieces)
@@ -113,7 +113,7 @@ def _recording_stream(device: torch.device) -> torch.cuda.Stream:
 
 
 def refuse_divergence(losses: list[float], label: str) -> None:
-    """tanh and softmax keep a runaway loss finite, so a loss that has doubled counts too."""
+    """A loss that has doubled counts as diverged, because tanh and softmax can keep it from reaching NaN."""
     if losses and not (all(map(math.isfinite, losses)) and losses[-1] <= 2 * losses[0]):
         raise HertError(
             f"{label} diverged: its loss went from {losses[0]:.3g} to {losses[-1]:.3g}. "

@@ -34,7 +34,7 @@ class Example:
 def best_and_worst(
     embedding: np.ndarray, table: FeatureTable, shapes: Rows | None
 ) -> dict[str, list[Example]]:
-    """At most one query of a class at each end, since one class often fills it."""
+    """The best and the worst each show one query of a class at most, or one class would often fill them."""
     scores = score(embedding, table)
     headline, classes = scores.metrics[:, AT_HEADLINE], table.fine[scores.queries]
     targets = np.flatnonzero(table.split == "target")

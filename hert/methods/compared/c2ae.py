@@ -53,7 +53,7 @@ class Decoder(nn.Module):
         return l1_loss(rebuilt, torch.cat(wanted.features, dim=1))
 
 
-class Strangers:
+class OtherClasses:
     """Draws, for each given object, one of another class."""
 
     def __init__(self, fine: Tensor) -> None:
@@ -75,10 +75,10 @@ def fit(task: Task, run: Run) -> Fitted:
         first = examples.minimise(classifier, [optimiser], run, "C2AE")
 
         codes = classifier.requires_grad_(False)(examples.features)
-        decoder, strangers = Decoder(examples, settings).to(run.compute.device), Strangers(examples.fine)
+        decoder, others = Decoder(examples, settings).to(run.compute.device), OtherClasses(examples.fine)
 
         def loss(rows: Tensor) -> Tensor:
-            return decoder.loss(codes[rows], examples[rows], examples[strangers.draw(rows)])
+            return decoder.loss(codes[rows], examples[rows], examples[others.draw(rows)])
 
         optimiser = Adam(decoder.parameters(), settings.learning_rate)
         checkpoint = run.checkpoint("decoder")

@@ -49,7 +49,7 @@ def fit(task: Task, run: Run) -> Fitted:
         layers = [*model.encoders.parameters(), *model.classifier.parameters()]
         optimisers = [
             Sgd(layers, settings.learning_rate, momentum=0.9, decay=1e-3),
-            Sgd([model.centres], settings.learning_rate / CENTRE_WEIGHT),  # as if their loss had no weight
+            Sgd([model.centres], settings.learning_rate / CENTRE_WEIGHT),  # cancels the weight of their loss
         ]
         losses = examples.minimise(model, optimisers, run, "CMCL")
         return model.eval(), {"CMCL": losses}

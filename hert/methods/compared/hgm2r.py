@@ -31,7 +31,7 @@ class Convolution(nn.Module):
 
     def __init__(self, inputs: int, classes: int, settings: HGM2RSettings) -> None:
         super().__init__()
-        # Every batch is the whole set, so the last one's statistics are the best.
+        # Every batch is the whole set, so batch norm keeps the last one's statistics and no running mean.
         self.transform = dense(inputs, settings.width, momentum=1)
         self.memory = Memory(settings.anchors, settings.width)
         self.classifier = nn.Linear(settings.width, classes)

@@ -152,7 +152,7 @@ def test_c2ae(batch):
 def test_c2ae_pairs_an_object_with_any_of_another_class():
     torch.manual_seed(0)
     fine, rows = torch.tensor([2, 0, 0, 1, 0]), torch.arange(5).repeat(100)
-    pairs = set(zip(rows.tolist(), c2ae.Strangers(fine).draw(rows).tolist(), strict=True))
+    pairs = set(zip(rows.tolist(), c2ae.OtherClasses(fine).draw(rows).tolist(), strict=True))
     assert pairs == {(i, j) for i in range(5) for j in range(5) if fine[i] != fine[j]}
 
 
