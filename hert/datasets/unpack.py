@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from hert.errors import HertError
 from hert.progress import progress
@@ -105,13 +105,11 @@ def _members(archive: Path) -> Iterator[Iterator[_Member]]:
 
 
 class _TarHeader(tarfile.TarInfo):
-    @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
-        """tarfile reads a long name or an extended header into memory, whatever size it claims."""
-        header = super().frombuf(buf, encoding, errors)
-        if not header.isfile() and header.size > LONGEST_TAR_HEADER:
-            raise tarfile.TarError(f"a header of {header.size:,} bytes")
-        return header
+    def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
+        """tarfile's hook for subclasses. Its own reads a long name or an extended header of any size."""
+        if not self.isfile() and self.size > LONGEST_TAR_HEADER:
+            raise tarfile.TarError(f"a header of {self.size:,} bytes")
+        return super()._proc_member(tar)  # type: ignore[misc]
 
 
 def _checked(archive: Path, listed: Iterable[_Member]) -> list[_Member]:
