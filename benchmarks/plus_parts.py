@@ -48,14 +48,13 @@ def mislabelled(table: FeatureTable) -> FeatureTable:
 
 def column(table: FeatureTable) -> Iterator[tuple[str, float]]:
     yield "`cosine`", paper_map(table, None)
-    yield "centred", paper_map(table, BARE)
+    yield "centred and damped", paper_map(table, BARE)
     settings, full = BARE, HertPlusSettings()
     for row, name in ADDED.items():
         settings = replace(settings, **{name: getattr(full, name)})
         yield row, paper_map(table, settings)
     yield "without self-training", paper_map(table, replace(full, self_training=False))
     yield "without coarse labels", paper_map(table, replace(full, coarse_weight=0))
-    yield "without any label", paper_map(table, replace(BARE, self_training=True, diffusion=full.diffusion))
     yield "one coarse label in ten wrong", paper_map(mislabelled(table), full)
     yield "the same, all believed", paper_map(mislabelled(table), replace(full, coarse_doubt=0))
     yield "queries against targets", paper_map(table, full, STANDARD)

@@ -54,7 +54,7 @@ class HertPlusSettings:
     neighbourhood: float = field(
         default=3.0, metadata={"gt": 0, "le": 20}
     )  # ranks over which weights fall by e
-    diffusion: float = field(default=0.88, metadata={"ge": 0, "lt": 1})
+    diffusion: float = field(default=0.92, metadata={"ge": 0, "lt": 1})
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from hert.storage.digests import digest_of
 
 ISOLATION_VERSION = 1  # of preprocessing/isolation.py
 METHOD = "hert_plus"
-USABLE_FITS = {(1, 2)}  # (a stored fit's version, the method's), where the method can still query that fit
+# (a stored fit's version, the method's), where the method can still query that fit
+USABLE_FITS = {(1, 3), (2, 3)}
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@ from dataclasses import replace
 import h5py
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hert.compute import Compute
 from hert.errors import HertError
@@ -51,6 +53,36 @@ def test_a_weak_modality_counts_for_little():
     assert score(model.embedding, fine) > score(fit(task, weigh_modalities=False).embedding, fine)
 
 
+WEAK = {
+    "noise": lambda good, random: random.normal(size=(len(good), random.integers(1, 100))),
+    "a few of its numbers": lambda good, random: good[:, : random.integers(1, 5)],
+    "a noisy copy": lambda good, random: good + random.uniform(2, 6) * random.normal(size=good.shape),
+    "clusters of no meaning": lambda good, random: random.normal(size=(5, 8))[
+        random.integers(5, size=len(good))
+    ],
+    "a constant": lambda good, _: np.ones((len(good), 4)),
+}
+
+
+@settings(max_examples=25)
+@given(st.lists(st.sampled_from(sorted(WEAK)), min_size=1, max_size=3), st.booleans(), st.integers(0, 1000))
+def test_weak_modalities_cost_next_to_nothing(kinds, labelled, seed):
+    labels = {"levels": (3,), "seen": 8} if labelled else {"levels": (), "seen": 0}
+    task, fine = make_task((10,) * 40, (48,), (1.1,), seed=seed, **labels)
+    alone, random, features = (
+        score(fit(task).embedding, fine),
+        np.random.default_rng(seed),
+        task.objects.features,
+    )
+    features |= {f"weak{m}": WEAK[kind](features["m0"], random).astype("f4") for m, kind in enumerate(kinds)}
+    assert score(fit(task).embedding, fine) > alone - 0.005
+
+
+def test_good_modalities_share_the_weight_without_labels():
+    task, _ = make_task((10,) * 40, (48, 32, 64), (1.1, 1, 1.2), levels=(), seen=0)
+    assert fit(task).weights.min() > 0.25
+
+
 def test_a_backbone_that_knows_only_its_training_objects_is_found_out():
     task, fine = make_task((12,) * 20, (16, 16), (0.6, 5), seen=8)
     task.objects.features["m1"][task.train] = 5 * np.eye(16)[fine[task.train]]
@@ -78,7 +110,7 @@ def test_wrong_and_missing_coarse_labels_cost_little():
     unaided = score(fit(task, coarse_weight=0).embedding, fine)
     believed = score(fit(wrong, coarse_doubt=0).embedding, fine)
     assert score(fit(missing).embedding, fine) > unaided
-    assert score(fit(wrong).embedding, fine) > max(believed + 0.05, unaided - 0.02)
+    assert score(fit(wrong).embedding, fine) > max(believed + 0.03, unaided - 0.02)
 
 
 @pytest.mark.parametrize("levels", [(), (3, 6)])

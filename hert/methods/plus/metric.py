@@ -17,8 +17,9 @@ from hert.methods.task import Task
 from hert.methods.training import map_rows
 
 SAMPLE = 8192  # objects enough to estimate a covariance
-MUTUAL = 4  # two objects are taken for one class if each is among the other's so many nearest
+MUTUAL = 6  # two objects are taken for one class if each is among the other's so many nearest
 RIDGE = 0.5
+LEVELLING = 0.2  # 0 would keep the variances, and 0.5 make them equal
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,9 @@ class Metric:
 
 
 def learn_metric(
-    features: Sequence[Tensor], coarse: Tensor, task: Task, settings: HertPlusSettings, compute: Compute
+    features: Sequence[Tensor], task: Task, settings: HertPlusSettings, compute: Compute
 ) -> Metric:
-    count = len(coarse)
+    count = len(task.objects)
     seen = np.full(count, -1)
     seen[task.train] = task.train_fine
     drawn = np.random.default_rng(0).permutation(count)[:SAMPLE]
@@ -55,11 +56,14 @@ def learn_metric(
     means = [sample.sum(dim=0) / (len(sample) + 3) for sample in samples]
     samples = [normalize(sample - mean) for sample, mean in zip(samples, means, strict=True)]
 
+    maps = [_levelling(sample, 2 * settings.width) for sample in samples]
+    samples = [normalize(sample @ levelling) for sample, levelling in zip(samples, maps, strict=True)]
+
     weights = torch.full((len(samples),), 1 / len(samples), device=compute.device)
     if settings.weigh_modalities and len(samples) > 1:
-        weights = modality_weights(samples, fine, coarse[rows], compute)
-
-    maps = [torch.eye(sample.shape[1], device=compute.device) for sample in samples]
+        # A backbone that was trained on the seen classes looks too good on them.
+        judged = (fine < 0) | ((fine < 0).float().mean() < 0.25)
+        weights = modality_weights([sample[judged] for sample in samples])
 
     def whiten(differences: Callable[[Tensor], Tensor], ridge: float) -> None:
         for m, sample in enumerate(samples):
@@ -71,7 +75,7 @@ def learn_metric(
     if settings.self_training:
         first, second = _mutual_pairs(_join(samples, weights), compute)
         # Guessed pairs deserve less trust than labels, and the fewer the objects, the less.
-        whiten(lambda sample: sample[first] - sample[second], RIDGE + 1500 / len(drawn))
+        whiten(lambda sample: sample[first] - sample[second], RIDGE + 800 / len(drawn))
 
     width = min(settings.width, max(sample.shape[1] for sample in samples))
     projections = [
@@ -97,6 +101,16 @@ def _from_class_means(points: Tensor, fine: Tensor) -> Tensor:
     labelled = (fine >= 0).nonzero()[:, 0]
     classes = Sparse(fine[labelled], labelled, int(fine.max()) + 1)
     return points[labelled] - (classes.times(points) / classes.counts[:, None])[fine[labelled]]
+
+
+def _levelling(points: Tensor, width: int) -> Tensor:
+    """A map onto the main axes that evens out their variances in part, so that a few do not decide alone.
+
+    The fewer the objects, the less their minor axes say about a new one, and the less those are raised.
+    """
+    variances, axes = _principal_axes(points)
+    variances, axes = variances[-width:].clamp_min(0), axes[:, -width:]
+    return axes * (variances / variances[-1].clamp_min(1e-9) + 1 / len(points)) ** -LEVELLING
 
 
 def _whitening(differences: Tensor, ridge: float) -> Tensor:

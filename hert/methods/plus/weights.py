@@ -1,29 +1,67 @@
-"""How much each modality counts."""
+"""How much each modality counts, judged without labels by how well neighbours hold up elsewhere.
+
+Each modality is cut into two halves, its odd and its even principal axes. Neighbours are always found in one
+half and judged in the other, so that no modality can vouch for its own noise.
+"""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
-from hert.compute import Compute
-from hert.methods.neighbours import nearest
+SAMPLE = 2048  # objects enough to judge a modality
+NEAREST = 3
+FULL_MERIT = 0.63  # modalities of this merit count alike
+STEEPNESS = 8  # of the weight's fall below it
+FULL_NOVELTY = 0.12  # below this, the weight falls in proportion
+FEW = 12  # among about so many objects, chance decides as much as merit, and weights even out
 
 
-def modality_weights(modalities: Sequence[Tensor], fine: Tensor, coarse: Tensor, compute: Compute) -> Tensor:
-    """Weights in proportion to mistakes^-2, where a mistake is a nearest neighbour of another class.
+def modality_weights(modalities: Sequence[Tensor]) -> Tensor:
+    """Weights that add up to 1. Each modality is given as centred rows along its principal axes."""
+    count = min(len(modalities[0]), SAMPLE)
+    weights = modalities[0].new_full((len(modalities),), (FEW / max(count, 1)) ** 2)
+    if count > NEAREST:
+        halves = torch.stack([_halves(points[:count]) for points in modalities])
+        whole = halves.mean(dim=1).flatten(1)
+        covariance = (whole @ whole.T / count**2).clamp_min(1e-12)
+        earned = (_merit(halves, covariance.diagonal().sqrt()) / FULL_MERIT).clamp_max(1) ** STEEPNESS
+        weights += earned * (_novelty(halves, covariance, earned) / FULL_NOVELTY).clamp_max(1)
+    return weights / weights.sum()
 
-    Training objects are judged by their fine class. A backbone that was trained on them looks too good there,
-    so the others are judged by their coarse class, and the two counts meet in a geometric mean.
-    Without any label the weights are equal. Labels are -1 where unknown.
+
+def _halves(points: Tensor) -> Tensor:
+    """2 x N x N: the cosines of different objects in each half."""
+    halves = (normalize(points[:, start::2]) for start in (0, 1))
+    return torch.stack([(half @ half.T).fill_diagonal_(0) for half in halves])
+
+
+def _support(finder: Tensor, judges: Tensor) -> Tensor:
+    """For each judge, the mean cosine of the pairs that are nearest in the finder's other half."""
+    pairs = finder.topk(NEAREST).indices.flip(0)
+    return judges.gather(3, pairs.expand(len(judges), -1, -1, -1)).mean(dim=(1, 2, 3)).clamp_min(1e-6)
+
+
+def _merit(halves: Tensor, spreads: Tensor) -> Tensor:
+    """How near each modality's neighbours are, both in itself and in the best one, whose merit is 1.
+
+    Widely spread cosines mean few dimensions, in which objects are near by chance. So the best modality is
+    the one whose neighbours stand out most from a narrow spread, and a wider spread lowers the merit.
     """
-    closest = torch.stack(
-        [nearest(points, min(2, len(points)), compute).index[:, -1] for points in modalities]
-    )
-    seen, known = fine >= 0, coarse >= 0
-    mistakes = [seen & (fine[closest] != fine)] if seen.any() else []
-    if known[~seen].any():
-        mistakes.append(~seen & (known & known[closest] & (coarse[closest] != coarse)).any(dim=2))
-    if not mistakes:
-        mistakes = [torch.zeros_like(closest)]
-    counts = torch.stack(mistakes).sum(dim=2) + 2.0  # so that a mistake or two among few decide little
-    return (-2 * counts.log().mean(dim=0)).softmax(dim=0)
+    support = torch.stack([_support(finder, halves) for finder in halves])
+    best = (support.diagonal() / (spreads**2 + 1e-3)).argmax()
+    held = torch.minimum(support[:, best], support.diagonal())
+    return held / held[best] * (spreads[best] / spreads).clamp_max(1).sqrt()
+
+
+def _novelty(halves: Tensor, covariance: Tensor, weights: Tensor) -> Tensor:
+    """What each modality adds to the others: near 0 for a poorer copy of one, and at most 1.
+
+    These are the non-negative coefficients of Fisher's discriminant between neighbours and all pairs.
+    """
+    support = _support(torch.tensordot(weights, halves, dims=1), halves)
+    coefficients = torch.ones_like(support)
+    for _ in range(200):
+        coefficients *= support / (covariance @ coefficients)
+    return coefficients / coefficients.max()
