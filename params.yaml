@@ -5,6 +5,7 @@ datasets:
     path: data/raw/demo
     shards: {count: 2}
     backbones:
+      beside_foundation: [geometry] # without siglip, a download of 1.5 GB
       mvcnn: {size: 96}
       pointnet: {epochs: 8}
       shapenets: {epochs: 6}
@@ -70,6 +71,14 @@ backbones:
     views: 4
     size: 224
     background: merge
+  siglip:
+    model: google/siglip2-base-patch16-224
+    views: 2
+    background: merge
+  geometry: {}
+  beside_foundation:
+    - geometry
+    - siglip
   own_settings: {}
 methods:
   hert:
@@ -100,7 +109,7 @@ methods:
     coarse_weight: 0.8
     coarse_doubt: 0.05
     neighbourhood: 3.0
-    diffusion: 0.88
+    diffusion: 0.92
   sdml:
     coarse_code: 128
     coarse_epochs: 50

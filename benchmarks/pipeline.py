@@ -23,6 +23,7 @@ ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.envir
 # What a run with nothing to do costs depends on the number of files and jobs, not on the size of the models.
 LIGHT = {
     "preprocess": {"size": 56},
+    "backbones": {"beside_foundation": ["geometry"]},
     "methods": {"hert": {"hre": {"hidden": 16, "code": 8, "epochs": 1}, "set": {"width": 8, "epochs": 1}}},
     "benchmark": {"feature_sets": ["foundation"], "methods": ["hert"], "seeds": 1, "leave_one_out": False},
 }

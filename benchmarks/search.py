@@ -140,12 +140,12 @@ def _enlarge(small: Path, large: Path, entries: int) -> None:
     def blend(_: str) -> dict[str, np.ndarray]:
         (a, b), share = random.integers(len(stored), size=2), np.float32(random.uniform(0, 0.5))
         row = dict(stored[a])
-        for name in ("foundation", "signature"):
+        for name in spread:
             noise = 0.3 * spread[name] * random.standard_normal(len(spread[name]), np.float32)
             row[name] = (1 - share) * real[name][a] + share * real[name][b] + noise
         return row
 
-    spread = {name: real[name].std(0) for name in ("foundation", "signature")}
+    spread = {name: real[name].std(0) for name in (*store.record.spec.networks, "signature")}
     keys = {f"{number:07}.stl": str(number) for number in range(entries)}
     update_shard(large / "rows.h5", keys, partial(map, blend), large / "journal", "making up entries")
     write_store(large, replace(store.record, meshes=None), large / "rows.h5", [""] * entries, {}, threads=2)

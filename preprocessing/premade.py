@@ -5,9 +5,12 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from scipy.spatial import KDTree
 
-from hert.preprocessing.mesh import MeshError
+from hert.preprocessing.geometry import geometry
+from hert.preprocessing.mesh import Mesh, MeshError
 from hert.preprocessing.settings import POINTS, VIEWS, VOXELS
+from hert.preprocessing.surface import Surface
 from hert.preprocessing.system import system_libraries
 
 with system_libraries("Open3D"):
@@ -19,8 +22,13 @@ VIEW_NAME = re.compile(r"[^.].*_(\d+)\.(?:jpe?g|png)", re.IGNORECASE)
 
 
 def read_premade(folder: Path, size: int) -> dict[str, np.ndarray]:
-    """`views`, `points` and `voxels`, as `sample.preprocess` gives them for a mesh."""
-    return {"views": _read_views(folder, size), "points": _read_points(folder), "voxels": read_voxels(folder)}
+    """`views`, `points`, `voxels` and `geometry`, as `sample.preprocess` gives them for a mesh."""
+    arrays = {
+        "views": _read_views(folder, size),
+        "points": _read_points(folder),
+        "voxels": read_voxels(folder),
+    }
+    return arrays | {"geometry": geometry(Surface.of(discs(arrays["points"].astype(float))))}
 
 
 def write_premade(folder: Path, views: np.ndarray, points: np.ndarray, voxels: np.ndarray) -> None:
@@ -75,3 +83,15 @@ def _read_points(folder: Path) -> np.ndarray:
     if len(points) != POINTS or not np.isfinite(points).all():
         raise MeshError(f"{POINTS_FILE} does not hold {POINTS} finite points")
     return points
+
+
+def discs(points: np.ndarray) -> Mesh:
+    """A stand-in for the lost mesh: a small triangle at each point, in the plane of its neighbours."""
+    distances, near = KDTree(points).query(points, 9)
+    offsets = points[near] - points[near].mean(1, keepdims=True)
+    planes = np.linalg.svd(offsets, full_matrices=False)[2][:, :2]
+    if not (reach := 1.5 * distances[:, 1:4].mean()):
+        raise MeshError(f"the points of {POINTS_FILE} coincide")
+    angles = 2 * np.pi * np.arange(3) / 3
+    corners = points[:, None] + reach * np.stack([np.cos(angles), np.sin(angles)], 1) @ planes
+    return Mesh(corners.reshape(-1, 3), np.arange(3 * len(points)).reshape(-1, 3))

@@ -17,21 +17,21 @@ from hert.preprocessing.views.cameras import cameras_for
 def preprocess(
     path: Path, up: Up, settings: PreprocessSettings, device: str = "cpu"
 ) -> dict[str, np.ndarray]:
-    """`views`, `points`, `voxels`, `extents` and `signature`, the same each time. Raises MeshError.
+    """`views`, `points`, `voxels`, `geometry`, `extents` and `signature`, the same each time.
 
-    A folder is an object of the OS-*-core sets, which come already rendered and sampled.
+    A folder is an object of the OS-*-core sets, which come already rendered and sampled. Raises MeshError.
     """
     if path.is_dir():
         from hert.preprocessing.premade import read_premade
 
         return read_premade(path, settings.size)
-    return arrays_of(read_mesh(path), up, settings, ("points", "voxels"), device)
+    return arrays_of(read_mesh(path), up, settings, ("points", "voxels", "geometry"), device)
 
 
 def arrays_of(
     mesh: Mesh, up: Up, settings: PreprocessSettings, wanted: Collection[str], device: str = "cpu"
 ) -> dict[str, np.ndarray]:
-    """`views`, `extents` and `signature`; `points` and `voxels` only if wanted, as Open3D loads slowly."""
+    """`views`, `extents` and `signature`; the other arrays only if wanted, as Open3D loads slowly."""
     posed = pose(mesh, up)
     arrays = {"views": render_views(posed.mesh, settings, device, cameras_for(posed.turns))}
     if "points" in wanted:
@@ -42,4 +42,8 @@ def arrays_of(
         from hert.preprocessing.voxels import voxelise
 
         arrays["voxels"] = voxelise(posed.mesh)
+    if "geometry" in wanted:
+        from hert.preprocessing.geometry import geometry
+
+        arrays["geometry"] = geometry(posed.surface)
     return arrays | {"extents": posed.extents.astype(np.float32), "signature": signature(posed.surface)}

@@ -6,7 +6,7 @@ from typing import Literal
 Up = Literal["y", "z", "unknown"]
 Look = Literal["fast", "authors"]
 
-VERSION = 3  # raise it when a change to this package changes the arrays that some file gives
+VERSION = 4  # raise it when a change to this package changes the arrays that some file gives
 
 VIEWS = 12
 THUMBNAIL_VIEW = 1  # an oblique view shows more of most shapes than the front does

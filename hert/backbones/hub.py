@@ -15,24 +15,34 @@ MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 # The default models are pinned, so that a change on the hub cannot change anybody's features.
 REVISIONS = {
     "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
     "microsoft/resnet-18": "65a5785d9156231087c481e0c7dd33a5ff6f7e3e",
 }
 
 
-def read_pretrained(model: str) -> tuple[dict[str, Any], dict[str, "Tensor"]]:
-    """A model's configuration and float32 weights. Pickled weights are never read."""
-    from safetensors import SafetensorError
-    from safetensors.torch import load_file
-
-    config, weights = model_file(model, "config.json"), model_file(model, "model.safetensors")
+def read_config(model: str) -> dict[str, Any]:
     try:
-        return json.loads(config.read_bytes()), {name: w.float() for name, w in load_file(weights).items()}
-    except (ValueError, SafetensorError) as error:
+        return json.loads(model_file(model, "config.json").read_bytes())
+    except ValueError as error:
         raise HertError(f"the files of the model '{model}' are damaged: {error}") from error
 
 
-def hash_weights(model: str) -> str:
-    return digest_of([file_hash(model_file(model, name)) for name in MODEL_FILES])
+def read_pretrained(model: str, prefix: str = "") -> tuple[dict[str, Any], dict[str, "Tensor"]]:
+    """A model's configuration, and its float32 weights under `prefix`. Pickled weights are never read."""
+    from safetensors import SafetensorError, safe_open
+
+    config = read_config(model)
+    try:
+        with safe_open(model_file(model, "model.safetensors"), "pt") as file:
+            names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118 (not a dict)
+            return config, {name.removeprefix(prefix): file.get_tensor(name).float() for name in names}
+    except SafetensorError as error:
+        raise HertError(f"the files of the model '{model}' are damaged: {error}") from error
+
+
+def hash_weights(model: str | None) -> str:
+    """Empty for a backbone that has no model."""
+    return digest_of([file_hash(model_file(model, name)) for name in MODEL_FILES]) if model else ""
 
 
 def model_identity(model: str) -> dict[str, str | None]:

@@ -42,10 +42,26 @@ class FoundationSettings:
 
 
 @dataclass(frozen=True)
+class SiglipSettings:
+    model: str = "google/siglip2-base-patch16-224"  # a name on the model hub, or a folder
+    views: int = field(default=2, metadata={"ge": 1, "le": 12})
+    background: Literal["merge", "keep"] = "merge"
+
+
+@dataclass(frozen=True)
+class GeometrySettings:
+    pass
+
+
+@dataclass(frozen=True)
 class BackboneSettings:
     seed: int = field(default=0, metadata={"ge": 0, "lt": 2**32})
     mvcnn: MVCNNSettings = field(default_factory=MVCNNSettings)
     pointnet: PointNetSettings = field(default_factory=PointNetSettings)
     shapenets: ShapeNetsSettings = field(default_factory=ShapeNetsSettings)
     foundation: FoundationSettings = field(default_factory=FoundationSettings)
+    siglip: SiglipSettings = field(default_factory=SiglipSettings)
+    geometry: GeometrySettings = field(default_factory=GeometrySettings)
+    # The other modalities of the feature set `foundation`.
+    beside_foundation: tuple[Literal["geometry", "siglip"], ...] = ("geometry", "siglip")
     own_settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # of users' own backbones

@@ -9,7 +9,7 @@ from hert.errors import HertError
 from hert.running.plugins import is_plugin, load_plugin, plain_name
 from hert.storage.digests import digest_of
 
-Modality = Literal["views", "points", "voxels"]
+Modality = Literal["views", "points", "voxels", "geometry"]
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,21 @@ BACKBONES = {
     "pointnet": Backbone("hert.backbones.pointnet:PointNet", "points", lambda _: True, 2),
     "shapenets": Backbone("hert.backbones.shapenets:ShapeNets", "voxels", lambda _: True, 2),
     "foundation": Backbone("hert.backbones.foundation.model:Foundation", "views", lambda _: False),
+    "siglip": Backbone("hert.backbones.foundation.model:Siglip", "views", lambda _: False),
+    "geometry": Backbone("hert.backbones.geometry:Geometry", "geometry", lambda _: False),
 }
 
-FEATURE_SETS = {"paper": ("mvcnn", "pointnet", "shapenets"), "foundation": ("foundation",)}
 
-
-def members(feature_set: str) -> tuple[str, ...]:
+def members(feature_set: str, settings: BackboneSettings) -> tuple[str, ...]:
     """The backbones of a feature set, which may join sets, backbones and users' classes with `+`."""
-    names = [name for part in feature_set.split("+") for name in FEATURE_SETS.get(part, [part])]
+    sets = {
+        "paper": ("mvcnn", "pointnet", "shapenets"),
+        "foundation": ("foundation", *settings.beside_foundation),
+    }
+    names = [name for part in feature_set.split("+") for name in sets.get(part, [part])]
     if not all(name in BACKBONES or is_plugin(name) for name in names):
         raise HertError(
-            f"benchmark.feature_sets: choose from {', '.join(FEATURE_SETS | BACKBONES)} or your own "
+            f"benchmark.feature_sets: choose from {', '.join(sets | BACKBONES)} or your own "
             f"package.module:Class, joined by + if you like, not '{feature_set}'"
         )
     return tuple(dict.fromkeys(names))

@@ -36,7 +36,11 @@ def _threads(command: Any) -> Any:
 @click.option("--unit", type=_UNITS, help="Of files whose format states none, as STL. Default: mm.")
 @click.option("--model", help="A vision model: its name on the model hub, or a folder.")
 @click.option(
-    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="A setting: foundation.views=12."
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="A setting. The most accurate index: backbones=foundation,geometry,siglip.",
 )
 @click.option(
     "--drop-missing",

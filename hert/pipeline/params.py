@@ -42,7 +42,7 @@ class Sections:
     def __post_init__(self) -> None:
         if not self.benchmark.feature_sets:
             raise HertError("benchmark.feature_sets: choose at least one")
-        backbones = [name for feature_set in self.benchmark.feature_sets for name in members(feature_set)]
+        backbones = [name for each in self.benchmark.feature_sets for name in members(each, self.backbones)]
         check_own_settings("backbones.own_settings", self.backbones.own_settings, backbones)
 
 

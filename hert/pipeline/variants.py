@@ -38,7 +38,9 @@ def feature_sets(dataset: Dataset) -> dict[Variant, list[Variant]]:
         return Variant(name, split if retrained else 1)
 
     return {
-        Variant(name, split): [] if dataset.imported else [backbone(b, split) for b in members(name)]
+        Variant(name, split): []
+        if dataset.imported
+        else [backbone(b, split) for b in members(name, dataset.backbones)]
         for name in ([IMPORTED] if dataset.imported else dataset.benchmark.feature_sets)
         for split in range(1, dataset.catalog.splits + 1)
     }

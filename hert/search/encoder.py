@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hert.backbones.hub import hash_weights
 from hert.backbones.table import describe
 from hert.errors import HertError
 from hert.preprocessing.settings import THUMBNAIL_VIEW, PreprocessSettings, Up
@@ -58,12 +59,6 @@ def row_of(encoded: Mapping[str, np.ndarray], spec: EmbeddingSpec) -> Arrays:
     }
 
 
-def weights_of(model: str | None) -> str:
-    from hert.backbones.hub import hash_weights
-
-    return hash_weights(model) if model else ""
-
-
 def _shape(up: Up, settings: PreprocessSettings, wanted: Collection[str], given: FileOrArrays) -> Arrays:
     """Runs in a worker, so that Blender is loaded there alone."""
     from hert.preprocessing.isolation import isolate
@@ -86,7 +81,7 @@ def _load(spec: EmbeddingSpec, backbone: str) -> Callable[[np.ndarray], np.ndarr
     from hert.compute import Compute
 
     model, compute = spec.settings.model_of(backbone), Compute.choose("cpu")
-    if weights_of(model) != spec.networks[backbone].weights:
+    if hash_weights(model) != spec.networks[backbone].weights:
         raise HertError(
             f"the weights of the model '{model}' are not those that the index was made with: "
             f"restore them, or run `hert index` again with --set {backbone}.model=NAME"

@@ -3,7 +3,13 @@
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
-from hert.backbones.settings import BackboneSettings, FoundationSettings, MVCNNSettings
+from hert.backbones.settings import (
+    BackboneSettings,
+    FoundationSettings,
+    GeometrySettings,
+    MVCNNSettings,
+    SiglipSettings,
+)
 from hert.backbones.table import BACKBONES
 from hert.errors import HertError
 from hert.methods.settings import HertPlusSettings
@@ -23,9 +29,11 @@ class IndexSettings:
     unit: Unit = "mm"  # of the files whose format has none
     seconds_per_mesh: float = field(default=300, metadata={"gt": 0})  # a mesh that takes longer is rejected
     exact_up_to: int = field(default=250_000, metadata={"ge": 0})  # parts; a larger index draws a shortlist
-    backbones: tuple[str, ...] = ("foundation",)
+    backbones: tuple[str, ...] = ("foundation", "geometry")
     preprocess: PreprocessSettings = field(default_factory=PreprocessSettings)
     foundation: FoundationSettings = field(default_factory=FoundationSettings)
+    siglip: SiglipSettings = field(default_factory=SiglipSettings)
+    geometry: GeometrySettings = field(default_factory=GeometrySettings)
     mvcnn: MVCNNSettings = field(default_factory=MVCNNSettings)
     hert_plus: HertPlusSettings = field(default_factory=HertPlusSettings)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from hert.backbones.table import describe
 from hert.datasets.labels import LABELS_FILE, read_labels_csv, top_file
 from hert.datasets.survey import left_out
 from hert.errors import HertError, some
@@ -124,6 +125,14 @@ def settings_of(built: BuiltSet) -> dict[str, Any]:
                 own["model"] = str(built.workspace / Path(own["model"]).expanduser())
     common, own = ((params.get("methods") or {}).get("hert_plus") or {} for params in built.params())
     return settings | {"hert_plus": merge(common, own)}
+
+
+def servable(built: BuiltSet, backbones: tuple[str, ...]) -> tuple[str, ...]:
+    """Those whose input is at hand. A set that an earlier release built lacks some arrays."""
+    if not built.exists():
+        return backbones
+    with built.shapes() as shapes:
+        return tuple(name for name in backbones if describe(name).modality in shapes.names)
 
 
 def from_built_set(built: BuiltSet, spec: EmbeddingSpec, threads: int) -> Source:

@@ -121,7 +121,7 @@ def _upgraded(record: dict[str, Any]) -> dict[str, Any]:
     recipe = record["recipe"]
     preprocessing, backbone, method = recipe["code_version"]
     spec = {
-        "settings": recipe["settings"],
+        "settings": recipe["settings"] | {"backbones": ["foundation"]},
         "networks": {"foundation": {"version": backbone, "weights": recipe["weights"]}},
         "preprocessing_version": preprocessing,
         "isolation_version": 0,

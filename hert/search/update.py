@@ -9,14 +9,15 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from hert.backbones.hub import hash_weights
 from hert.backbones.table import describe
 from hert.errors import HertError, first_causes
 from hert.running.validation import merge, validate
 from hert.running.workers import MACHINE_FAULTS_IN_A_ROW, Failure
 from hert.search.comparison import Comparison, compare, require_same_folder
-from hert.search.encoder import Arrays, weights_of
+from hert.search.encoder import Arrays
 from hert.search.settings import IndexSettings
-from hert.search.sources import Known, Source, from_built_set, from_folder, settings_of, shaping_of
+from hert.search.sources import Known, Source, from_built_set, from_folder, servable, settings_of, shaping_of
 from hert.search.spec import EmbeddingSpec, Network
 from hert.search.store import INDEX_FILE, DamagedIndex, Record, Store, write_store
 from hert.storage.atomic import PARTIAL_SUFFIX
@@ -240,7 +241,10 @@ def _previous(out: Path) -> tuple[Store | None, list[str]]:
 def _spec(old: EmbeddingSpec | None, built: BuiltSet, given: Mapping[str, Any]) -> EmbeddingSpec:
     own = settings_of(built) if built.exists() else {}
     asked = merge(own, given)
-    settings = validate(IndexSettings, merge(asdict(old.settings if old else IndexSettings()), asked))
+    start = old.settings if old else IndexSettings(backbones=servable(built, IndexSettings.backbones))
+    settings = validate(IndexSettings, merge(asdict(start), asked))
+    if lacking := set(settings.backbones) - set(servable(built, settings.backbones)):
+        raise HertError(f"{built.folder} was built before there was {', '.join(lacking)}: build it again")
     if own and (settings.up, asdict(settings.preprocess)) != (own["up"], own["preprocess"]):
         raise HertError(f"{built.folder} has its own up axis and views: for others, index its raw meshes")
     networks = {}
@@ -252,7 +256,7 @@ def _spec(old: EmbeddingSpec | None, built: BuiltSet, given: Mapping[str, Any]) 
             if model and (folder := Path(model).expanduser()).is_dir():
                 section = replace(getattr(settings, name), model=str(folder.absolute()))
                 settings = replace(settings, **{name: section})
-            weights = weights_of(model)
+            weights = hash_weights(model)
         networks[name] = Network(describe(name).version, weights)
     if own:
         return EmbeddingSpec(settings, networks, shaping_of(built)["code_version"], isolation_version=0)

@@ -6,9 +6,10 @@ import torch
 import torch.nn.functional as F
 import transformers as tf
 
-from hert.backbones.foundation.model import Foundation, chosen_views
-from hert.backbones.hub import model_file
-from hert.backbones.settings import FoundationSettings
+from hert.backbones.foundation import vit
+from hert.backbones.foundation.model import Foundation, Siglip, chosen_views
+from hert.backbones.hub import model_file, read_pretrained
+from hert.backbones.settings import FoundationSettings, SiglipSettings
 from hert.errors import HertError
 
 MEAN, DEVIATION = torch.tensor([0.5, 0.4, 0.3]), torch.tensor([0.2, 0.3, 0.25])
@@ -25,6 +26,17 @@ def saved(model, folder):
     statistics = {"image_mean": MEAN.tolist(), "image_std": DEVIATION.tolist()}
     (folder / "preprocessor_config.json").write_text(json.dumps(statistics))
     return str(folder)
+
+
+@pytest.fixture(autouse=True)
+def float32(monkeypatch):
+    """So that results equal those of transformers on any CPU."""
+    monkeypatch.setattr(vit, "fastest_type", lambda _: torch.float32)
+
+
+@pytest.fixture
+def siglip():
+    return tf.SiglipModel(tf.SiglipConfig(text_config={"vocab_size": 8, **SMALL}, vision_config=SIGHT))
 
 
 @pytest.fixture
@@ -52,12 +64,46 @@ def test_with_the_background_kept_it_is_the_model_of_transformers(dino, views, t
     torch.testing.assert_close(ours(views), pooled(lambda pixels: dino(pixels).pooler_output, views))
 
 
-@pytest.mark.slow
-def test_with_the_published_weights_it_is_the_model_of_transformers():
-    folder = model_file(FoundationSettings.model, "config.json").parent
+def test_siglip_is_the_vision_side_of_the_model_of_transformers(siglip, views, tmp_path):
+    ours = Siglip(SiglipSettings(saved(siglip, tmp_path), background="keep"))
+    theirs = pooled(lambda pixels: siglip.vision_model(pixels).pooler_output, views[:, [1, 10]])
+    torch.testing.assert_close(ours(views), theirs)
+
+
+def test_siglip_reads_nothing_of_the_text_side(siglip, tmp_path):
+    weights = read_pretrained(saved(siglip, tmp_path), "vision_model.")[1]
+    assert weights.keys() == siglip.vision_model.state_dict().keys()
+
+
+def test_another_kind_of_model_is_refused_as_siglip(dino, tmp_path):
+    with pytest.raises(HertError, match="not a SigLIP model"):
+        Siglip(SiglipSettings(saved(dino, tmp_path)))
+
+
+def two_discs():
     rows, columns = torch.meshgrid(torch.arange(224), torch.arange(224), indexing="ij")
     discs = [(rows - 112).square() + (columns - x).square() < r * r for x, r in [(112, 100), (70, 50)]]
-    views = torch.stack([torch.where(disc, 40 + rows // 2 + columns % 32, 255) for disc in discs]).byte()
+    return torch.stack([torch.where(disc, 40 + rows // 2 + columns % 32, 255) for disc in discs]).byte()
+
+
+@pytest.mark.slow
+@torch.no_grad()
+def test_published_siglip_survives_merging_and_bfloat16(monkeypatch):
+    folder, views = model_file(SiglipSettings.model, "config.json").parent, two_discs()
+    pixels = (views[:, None] / 127.5 - 1).expand(-1, 3, -1, -1)
+    theirs, ours = (
+        tf.SiglipVisionModel.from_pretrained(folder)(pixels).pooler_output,
+        Siglip(SiglipSettings()),
+    )
+    merged = ours(views[:, None].expand(-1, 12, -1, -1))
+    assert F.cosine_similarity(merged, theirs).min() > max(0.97, F.cosine_similarity(*theirs, dim=0))
+    monkeypatch.setattr(vit, "fastest_type", lambda _: torch.bfloat16)
+    assert F.cosine_similarity(ours.encoder(views), merged).min() > 0.999
+
+
+@pytest.mark.slow
+def test_with_the_published_weights_it_is_the_model_of_transformers(monkeypatch):
+    folder, views = model_file(FoundationSettings.model, "config.json").parent, two_discs()
     mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[:, :, None, None]
     with torch.no_grad():
         theirs = tf.AutoModel.from_pretrained(folder)((views[:, None] / 255 - mean) / deviation).pooler_output
@@ -67,6 +113,8 @@ def test_with_the_published_weights_it_is_the_model_of_transformers():
         )
     torch.testing.assert_close(kept, F.normalize(theirs), atol=2e-5, rtol=0)
     assert F.cosine_similarity(merged, theirs).min() > 0.9 > F.cosine_similarity(*theirs, dim=0)
+    monkeypatch.setattr(vit, "fastest_type", lambda _: torch.bfloat16)
+    assert F.cosine_similarity(Foundation(FoundationSettings(views=1))(views[:, None]), merged).min() > 0.999
 
 
 def test_merging_equals_giving_each_blank_patch_its_regions_mean(dino, views, tmp_path):

@@ -12,7 +12,7 @@ import pytest
 from huggingface_hub import constants
 
 from hert.backbones.hub import REVISIONS, model_file, model_identity
-from hert.backbones.settings import FoundationSettings, MVCNNSettings
+from hert.backbones.settings import FoundationSettings, MVCNNSettings, SiglipSettings
 from hert.errors import HertError
 
 MODEL = FoundationSettings().model
@@ -71,7 +71,10 @@ def point_at(monkeypatch, address):
 
 
 def test_the_default_models_are_pinned():
-    assert all(re.fullmatch("[0-9a-f]{40}", REVISIONS[s.model]) for s in (FoundationSettings, MVCNNSettings))
+    assert all(
+        re.fullmatch("[0-9a-f]{40}", REVISIONS[s.model])
+        for s in (FoundationSettings, MVCNNSettings, SiglipSettings)
+    )
 
 
 def test_the_pinned_revision_is_fetched_once_and_recorded(hub):

@@ -60,6 +60,14 @@ def test_an_update_loses_nothing_even_while_a_share_is_away(parts, tmp_path):
     assert update_index(parts, out, {}, 1) == Changes(12)
 
 
+@pytest.mark.slow
+def test_a_set_that_it_built_is_indexed_without_the_geometry_that_it_lacks(tmp_path):
+    built = INDEX.parent / "workspace/data/demo"
+    with pytest.raises(hert.HertError, match="before there was geometry"):
+        update_index(built, tmp_path, {"backbones": ["foundation", "geometry"]}, 1)
+    assert update_index(built, tmp_path, {}, 1).parts == 12
+
+
 def test_a_newer_index_is_refused_by_name(tmp_path):
     file = Path(shutil.copytree(INDEX, tmp_path / "index"), "hert-index.h5")
     with h5py.File(file, "r+") as index:

@@ -24,7 +24,12 @@ PLAIN_DVC = (sys.executable, "-c", "import sys, dvc.cli; sys.exit(dvc.cli.main()
 TINY = {
     "preprocess": {"size": 56},
     "shards": {"count": 1},
-    "backbones": {"mvcnn": {"size": 32}, "pointnet": {"epochs": 1}, "shapenets": {"epochs": 1}},
+    "backbones": {
+        "mvcnn": {"size": 32},
+        "pointnet": {"epochs": 1},
+        "shapenets": {"epochs": 1},
+        "beside_foundation": ["geometry"],
+    },
     "methods": {
         "hert": {"k": 3, "hre": {"hidden": 32, "code": 16, "epochs": 3}, "set": {"width": 8, "epochs": 3}}
     },

@@ -25,7 +25,10 @@ def workspace(tmp_path_factory, model):
     params = {
         "preprocess": SETTINGS["preprocess"],
         "shards": {"count": 1},
-        "backbones": {"foundation": SETTINGS["foundation"] | {"model": "model"}},
+        "backbones": {
+            "foundation": SETTINGS["foundation"] | {"model": "model"},
+            "beside_foundation": ["geometry"],
+        },
         "benchmark": {"feature_sets": ["foundation"]},
     }
     workspace = new_workspace(path, "--dataset", "parts=raw", "--up", "z", params=params)

@@ -246,6 +246,21 @@ def test_a_further_backbone_is_added_without_running_the_first_again(moved, inde
         updated(moved, backbones=["pointnet"])
 
 
+def test_siglip_is_one_option_away(moved, tmp_path):
+    from transformers import SiglipConfig, SiglipModel
+
+    small = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    config = SiglipConfig(text_config={"vocab_size": 8, **small}, vision_config={"image_size": 64, **small})
+    SiglipModel(config).save_pretrained(model := tmp_path / "siglip")
+    (model / "preprocessor_config.json").write_text('{"image_mean": [0.5], "image_std": [0.5]}')
+    options = ["--set", "backbones=foundation,geometry,siglip", "--set", f"siglip.model={model}"]
+    hert("index", moved / "parts", "--out", moved / "index", *options)
+    with open_index(moved / "index") as index:
+        query = index.query(moved / "parts" / GEAR)
+        assert list(query.features) == ["foundation", "geometry", "siglip"]
+        np.testing.assert_equal(query.features, index.query_of(GEAR).features)
+
+
 def test_a_killed_update_leaves_the_old_index_and_keeps_its_work(moved):
     def killed_at(pattern, time):
         run = subprocess.run([sys.executable, "-c", KILLED, moved, pattern, str(time)])

@@ -57,6 +57,7 @@ PARAMS = {
         "pointnet": {"epochs": 1},
         "shapenets": {"epochs": 1},
         "foundation": {"size": 56},
+        "siglip": {"views": 1},
     },
     "methods": {
         "hert": {"k": 3, "hre": {"hidden": 16, "code": 8, "epochs": 2}, "set": {"width": 8, "epochs": 2}},

@@ -6,6 +6,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
+from hert.backbones.table import BACKBONES
 from hert.methods.table import METHODS
 from hert.pipeline.stages import STAGES
 from tests.versions.pins import PINS, measure, outdated, unversioned_changes
@@ -23,7 +24,7 @@ def test_every_output_is_the_one_pinned_to_its_version():
 
 def test_every_stage_backbone_and_method_is_pinned():
     pinned = {name for pin in RECORDED.values() for name in pin["versions"]}
-    assert pinned >= {*STAGES, *METHODS, "preprocessing", "mvcnn", "pointnet", "shapenets", "foundation"}
+    assert pinned >= {*STAGES, *METHODS, "preprocessing", *BACKBONES}
 
 
 def test_a_change_is_blamed_on_the_first_job_that_shows_it_until_its_version_is_raised():

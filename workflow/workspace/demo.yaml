@@ -1,6 +1,7 @@
 # Lighter settings, so that the demo takes minutes on two cores.
 shards: {count: 2}
 backbones:
+  beside_foundation: [geometry]  # without siglip, a download of 1.5 GB
   mvcnn: {size: 96}
   pointnet: {epochs: 8}
   shapenets: {epochs: 6}

@@ -1,1 +1,1 @@
-"""Features from a frozen, pretrained vision model: DINOv2 on our own code, any other through transformers."""
+"""Features from frozen vision models: DINOv2 and SigLIP on our own code, any other through transformers."""

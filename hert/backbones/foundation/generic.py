@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from hert.backbones.hub import model_file
@@ -33,7 +34,7 @@ class HubModel(nn.Module):
             self.network = AutoModel.from_pretrained(
                 folder, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
             )
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, SafetensorError) as error:
             raise HertError(f"transformers cannot load the model '{model}': {error}") from error
         config = getattr(self.network.config, "vision_config", self.network.config)
         if not hasattr(config, "num_channels"):
@@ -44,7 +45,10 @@ class HubModel(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """N x size x size grey levels -> N x d."""
-        pixels = (images[:, None] - self.mean) / self.deviation
+        with torch.autocast("cuda", torch.float16, enabled=images.is_cuda):
+            return self._embed((images[:, None] - self.mean) / self.deviation)
+
+    def _embed(self, pixels: Tensor) -> Tensor:
         if hasattr(self.network, "get_image_features"):  # the image half of a model such as CLIP
             return self.network.get_image_features(pixel_values=pixels).pooler_output
         output: Any = self.network(pixel_values=pixels)

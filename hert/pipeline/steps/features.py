@@ -52,10 +52,8 @@ def embed_shapes(step: Step) -> str:
     files = {**job.sources, "trained weights": weights}
     made_by = {"version": info.version, **(model_identity(model) if model else {})}
     made_by |= {f"sha256 of {role}": step.digests.of(path) for role, path in files.items() if path}
-    # The foundation model's rows get the keys that an index gives them, so that an index can reuse them.
-    network = (
-        hash_weights(job.settings["model"]) if name == "foundation" else digest_of(made_by, job.settings)
-    )
+    # The rows of a frozen built-in backbone get the keys that an index gives them, so that it can reuse them.
+    network = hash_weights(model) if name in BACKBONES and not weights else digest_of(made_by, job.settings)
     keys = feature_keys(info.version, job.settings, network, step.json(layout.SHAPE_KEYS))
     made = update_shard(job.outputs[0], keys, make, step.unfinished, str(job))
     write_json(step.file(layout.MODEL, job.name), made_by)
