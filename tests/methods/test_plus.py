@@ -80,7 +80,7 @@ def test_weak_modalities_cost_next_to_nothing(kinds, labelled, seed):
 
 def test_good_modalities_share_the_weight_without_labels():
     task, _ = make_task((10,) * 40, (48, 32, 64), (1.1, 1, 1.2), levels=(), seen=0)
-    assert fit(task).weights.min() > 0.25
+    assert fit(task).weights.min() > 0.2
 
 
 def test_a_backbone_that_knows_only_its_training_objects_is_found_out():

@@ -12,8 +12,8 @@ from torch.nn.functional import normalize
 
 SAMPLE = 2048  # objects enough to judge a modality
 NEAREST = 3
-FULL_MERIT = 0.63  # modalities of this merit count alike
-STEEPNESS = 8  # of the weight's fall below it
+FULL_SUPPORT, FULL_NARROWNESS = 0.7, 0.75  # a modality that comes so near to the best counts as much
+STEEPNESS = 8  # of the weight's fall below that
 FULL_NOVELTY = 0.12  # below this, the weight falls in proportion
 FEW = 12  # among about so many objects, chance decides as much as merit, and weights even out
 
@@ -26,7 +26,7 @@ def modality_weights(modalities: Sequence[Tensor]) -> Tensor:
         halves = torch.stack([_halves(points[:count]) for points in modalities])
         whole = halves.mean(dim=1).flatten(1)
         covariance = (whole @ whole.T / count**2).clamp_min(1e-12)
-        earned = (_merit(halves, covariance.diagonal().sqrt()) / FULL_MERIT).clamp_max(1) ** STEEPNESS
+        earned = _merit(halves, covariance.diagonal().sqrt()) ** STEEPNESS
         weights += earned * (_novelty(halves, covariance, earned) / FULL_NOVELTY).clamp_max(1)
     return weights / weights.sum()
 
@@ -48,11 +48,14 @@ def _merit(halves: Tensor, spreads: Tensor) -> Tensor:
 
     Widely spread cosines mean few dimensions, in which objects are near by chance. So the best modality is
     the one whose neighbours stand out most from a narrow spread, and a wider spread lowers the merit.
+    Support alone would not do: among variants of one part, even a poor modality finds the nearest.
     """
     support = torch.stack([_support(finder, halves) for finder in halves])
     best = (support.diagonal() / (spreads**2 + 1e-3)).argmax()
     held = torch.minimum(support[:, best], support.diagonal())
-    return held / held[best] * (spreads[best] / spreads).clamp_max(1).sqrt()
+    return (held / held[best] / FULL_SUPPORT).clamp_max(1) * (
+        spreads[best] / spreads / FULL_NARROWNESS
+    ).clamp_max(1)
 
 
 def _novelty(halves: Tensor, covariance: Tensor, weights: Tensor) -> Tensor:
