@@ -25,10 +25,10 @@ TINY = {
     "preprocess": {"size": 56},
     "shards": {"count": 1},
     "backbones": {
+        "beside_foundation": ["geometry"],  # siglip is a large download
         "mvcnn": {"size": 32},
         "pointnet": {"epochs": 1},
         "shapenets": {"epochs": 1},
-        "beside_foundation": ["geometry"],
     },
     "methods": {
         "hert": {"k": 3, "hre": {"hidden": 32, "code": 16, "epochs": 3}, "set": {"width": 8, "epochs": 3}}
