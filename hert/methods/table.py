@@ -39,7 +39,7 @@ def _control(name: str) -> MethodInfo:
     )
 
 
-_PLUS = MethodInfo("hert.methods.plus.model:fit", "hert_plus", "hert_plus", "method", seeded=False, version=4)
+_PLUS = MethodInfo("hert.methods.plus.model:fit", "hert_plus", "hert_plus", "method", seeded=False, version=5)
 _HGM2R = _compared("hgm2r", transductive=True)
 
 METHODS: dict[str, MethodInfo] = {

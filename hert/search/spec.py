@@ -14,7 +14,7 @@ from hert.storage.digests import digest_of
 ISOLATION_VERSION = 1  # of preprocessing/isolation.py
 METHOD = "hert_plus"
 # (a stored fit's version, the method's), where the method can still query that fit
-USABLE_FITS = {(1, 4), (2, 4), (3, 4)}
+USABLE_FITS = {(1, 5)}
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@ from dataclasses import replace
 import h5py
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hert.compute import Compute
 from hert.errors import HertError
-from hert.methods.plus import metric
+from hert.methods.plus import metric, weights
 from hert.methods.plus.model import PlusModel, fit_model
 from hert.methods.settings import HertPlusSettings
 from hert.methods.task import Objects
@@ -76,6 +77,28 @@ def test_weak_modalities_cost_next_to_nothing(kinds, labelled, seed):
     )
     features |= {f"weak{m}": WEAK[kind](features["m0"], random).astype("f4") for m, kind in enumerate(kinds)}
     assert score(fit(task).embedding, fine) > alone - 0.005
+
+
+@pytest.mark.parametrize("levels", [(3,), ()], ids=["coarse labels", "seen classes"])
+def test_labels_expose_a_modality_that_is_firmly_clustered_by_something_else(levels):
+    task, fine = make_task((10,) * 40, (48,), (1.1,), levels=levels, seen=8)
+    alone, random = score(fit(task).embedding, fine), np.random.default_rng(1)
+    other = random.normal(size=(40, 48))[random.integers(40, size=400)] + 0.5 * random.normal(size=(400, 48))
+    task.objects.features["other"] = other.astype("f4")
+    assert score(fit(task).embedding, fine) > alone - 0.005
+
+
+def test_a_modality_whose_wider_neighbours_are_its_own_agrees_little():
+    random = np.random.default_rng(0)
+    classes = random.normal(size=(40, 48))[np.arange(400) // 10]
+    variants = random.normal(size=(200, 48))[np.arange(400) // 2]  # pairs, which even a poor modality finds
+    others = random.normal(size=(40, 48))[random.permutation(400)[::2].repeat(2) // 10]
+    modalities = [
+        base + variants / 2 + random.normal(size=(400, 48)) / 10 for base in (classes, classes, others)
+    ]
+    halves = torch.stack([weights._halves(torch.tensor(points)) for points in modalities])
+    _, same, different = weights._agreement(halves, 0)
+    assert same > weights.FULL_AGREEMENT > 2 * different
 
 
 def test_good_modalities_share_the_weight_without_labels():

@@ -9,8 +9,9 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from hert.compute import Compute
+from hert.methods.inputs import coarse_tensor
 from hert.methods.neighbours import nearest
-from hert.methods.plus.weights import modality_weights
+from hert.methods.plus.weights import informative, modality_weights
 from hert.methods.settings import HertPlusSettings
 from hert.methods.sparse import Sparse
 from hert.methods.task import Task
@@ -63,7 +64,11 @@ def learn_metric(
     if settings.weigh_modalities and len(samples) > 1:
         # A backbone that was trained on the seen classes looks too good on them.
         judged = (fine < 0) | ((fine < 0).float().mean() < 0.25)
-        weights = modality_weights([sample[judged] for sample in samples])
+        coarse = coarse_tensor(task.objects, task.coarse_classes, compute)[rows]
+        labels = torch.where(judged, coarse[:, -1], -1) if (coarse >= 0).any() else fine
+        kept = informative(samples, labels)
+        weights[kept] = modality_weights([samples[m][judged] for m in kept.nonzero()[:, 0]])
+        weights[~kept] = 0
 
     def whiten(differences: Callable[[Tensor], Tensor], ridge: float) -> None:
         for m, sample in enumerate(samples):
