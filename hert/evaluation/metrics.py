@@ -70,7 +70,7 @@ def _harmonic_numbers(bits: int) -> np.ndarray:
 def _interpolated_precision(ranks: Ranks) -> tuple[np.ndarray, np.ndarray]:
     """max_{j >= i} j / r_j, and each query's mean of how far that lies above i / r_i.
 
-    The expected value of a maximum has no closed form, so ties are put in TIE_DRAWS seeded orders.
+    The expected value of a maximum has no closed form, so ties are put in seeded random orders.
     """
 
     def interpolate(rising: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,7 +80,9 @@ def _interpolated_precision(ranks: Ranks) -> tuple[np.ndarray, np.ndarray]:
 
     highest, raised_by = interpolate(ranks.above + 1)
     for query in np.flatnonzero(ranks.tied.max(1) > 1):
-        drawn = break_ties(ranks.above[query], ranks.tied[query], ranks.relevant_tied[query], TIE_DRAWS)
+        # Large float32 rankings are full of small ties, whose order hardly moves a mean over many ranks.
+        draws = 2 if highest.shape[1] > 100 and ranks.tied[query].max() < 8 else TIE_DRAWS
+        drawn = break_ties(ranks.above[query], ranks.tied[query], ranks.relevant_tied[query], draws)
         highest[query], raised_by[query] = (values.mean(0) for values in interpolate(np.sort(drawn)))
     return highest, raised_by
 

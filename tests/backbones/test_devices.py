@@ -187,7 +187,9 @@ def test_our_work_runs_on_one_thread_and_the_host_keeps_its_own(threads, three_t
         together.wait(60)
         with one_thread():
             pass
-        return torch.get_num_threads(), threads_of_a_new_thread()
+        counts = torch.get_num_threads(), threads_of_a_new_thread()
+        together.wait(60)  # while another piece enters `one_thread`, new threads get 1 for an instant
+        return counts
 
     assert set(Compute.choose("cpu", threads).map(work, range(4))) == {(1, 3)}
     assert (torch.get_num_threads(), threads_of_a_new_thread()) == (3, 3)
