@@ -20,6 +20,7 @@ from hert.storage.features import (
     read_label_columns,
     text_array,
 )
+from hert.storage.hdf5 import open_hdf5
 from hert.storage.user_tables import read_rows
 from hert.storage.versions import FORMAT_VERSION, check_version
 
@@ -29,9 +30,11 @@ def read_for_scoring(path: Path) -> FeatureTable:
     if not h5py.is_hdf5(path):
         return checked_table(path, {}, _read_label_table(path))
     table = read_label_columns(path)
-    with h5py.File(path, "r", locking=False) as file:
-        known = table.twin is not None or "features" not in file
-    return table if known else replace(table, twin=twin_numbers(read_features(path)))
+    if table.twin is not None:
+        return table
+    with open_hdf5(path) as file:
+        has_features = "features" in file
+    return replace(table, twin=twin_numbers(read_features(path))) if has_features else table
 
 
 def import_arrays(paths: Sequence[Path], labels: Path) -> FeatureTable:

@@ -27,6 +27,14 @@ def small_table(names=tuple("abcdefgh")):
     return FeatureTable({name: rows[order] for name, rows in features.items()}, *(c[order] for c in columns))
 
 
+def with_unseen_labels_shuffled(table):
+    unseen = table.split != "train"
+    shuffled = replace(table, fine=table.fine.copy())
+    shuffled.fine[unseen] = np.random.default_rng(1).permutation(table.fine[unseen])
+    assert (shuffled.fine != table.fine).any()
+    return shuffled
+
+
 def tiny(settings=None):
     """Every method's settings with narrow layers and two epochs."""
     settings = settings or MethodSettings()

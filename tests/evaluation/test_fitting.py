@@ -13,7 +13,7 @@ from hert.evaluation.tasks import make_task, number_coarse
 from hert.methods.table import METHODS, load
 from hert.methods.task import Fitted, Run, declare
 from hert.storage.features import write_features
-from tests.evaluation.small import small_table, tiny
+from tests.evaluation.small import small_table, tiny, with_unseen_labels_shuffled
 
 CPU = Compute.choose("cpu")
 OWN = "tests.evaluation.test_fitting:own_method"
@@ -35,10 +35,7 @@ def tiny_run(name):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_fine_labels_of_queries_and_targets_change_no_embedding(tmp_path, family):
     table = small_table()
-    unseen = table.split != "train"
-    shuffled = replace(table, fine=table.fine.copy())
-    shuffled.fine[unseen] = np.random.default_rng(1).permutation(table.fine[unseen])
-    assert (shuffled.fine != table.fine).any()
+    shuffled = with_unseen_labels_shuffled(table)
     first = fit(tmp_path / "first", table, FAMILIES[family], seeds=1)
     second = fit(tmp_path / "second", shuffled, FAMILIES[family], seeds=1)
     assert set(Fits([first]).methods) == set(FAMILIES[family])

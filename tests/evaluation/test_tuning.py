@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +5,7 @@ import pytest
 
 from hert.methods.task import Fitted
 from hert.storage.features import FeatureTable, write_features
-from tests.evaluation.small import small_table
+from tests.evaluation.small import small_table, with_unseen_labels_shuffled
 
 OWN = "tests.evaluation.test_tuning:blur"
 CALLS = []
@@ -50,10 +49,7 @@ def test_the_best_setting_is_found_on_seen_classes_held_out_in_turn(hert, many_c
 )
 def test_the_fine_labels_of_queries_and_targets_change_nothing(hert, method):
     table = small_table()
-    unseen = table.split != "train"
-    shuffled = replace(table, fine=table.fine.copy())
-    shuffled.fine[unseen] = np.random.default_rng(1).permutation(table.fine[unseen])
-    assert (shuffled.fine != table.fine).any()
+    shuffled = with_unseen_labels_shuffled(table)
     for name, each in {"plain": table, "shuffled": shuffled}.items():
         write_features(Path(f"{name}.h5"), each)
         result = hert(

@@ -9,7 +9,6 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from hert.compute import Compute
-from hert.methods.inputs import coarse_tensor
 from hert.methods.neighbours import nearest
 from hert.methods.plus.weights import informative, modality_weights
 from hert.methods.settings import HertPlusSettings
@@ -44,7 +43,7 @@ class Metric:
 
 
 def learn_metric(
-    features: Sequence[Tensor], task: Task, settings: HertPlusSettings, compute: Compute
+    features: Sequence[Tensor], coarse: Tensor, task: Task, settings: HertPlusSettings, compute: Compute
 ) -> Metric:
     count = len(task.objects)
     seen = np.full(count, -1)
@@ -64,8 +63,7 @@ def learn_metric(
     if settings.weigh_modalities and len(samples) > 1:
         # A backbone that was trained on the seen classes looks too good on them.
         judged = (fine < 0) | ((fine < 0).float().mean() < 0.25)
-        coarse = coarse_tensor(task.objects, task.coarse_classes, compute)[rows]
-        labels = torch.where(judged, coarse[:, -1], -1) if (coarse >= 0).any() else fine
+        labels = torch.where(judged, coarse[rows, -1], -1) if (coarse[rows] >= 0).any() else fine
         kept = informative(samples, labels)
         weights[kept] = modality_weights([samples[m][judged] for m in kept.nonzero()[:, 0]])
         weights[~kept] = 0

@@ -90,7 +90,7 @@ def fit_model(task: Task, settings: HertPlusSettings, compute: Compute) -> PlusM
         raise HertError("hert_plus was given no objects")
     features = feature_tensors(task.objects, compute)
     coarse = coarse_tensor(task.objects, task.coarse_classes, compute)
-    metric = learn_metric(list(features.values()), task, settings, compute)
+    metric = learn_metric(list(features.values()), coarse, task, settings, compute)
     points = metric.place(list(features.values()), compute)
 
     # Labels choose a hyperedge's members among twice as many candidates, which saves a second search.
