@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hert.cli import benchmark, datasets, meshes, search, tuning, workspace
+from hert.cli import benchmark, copies, datasets, indexing, meshes, search, serve, tuning, workspace
 from hert.errors import HertError
 from hert.preprocessing.errors import MachineError
 from hert.version import VERSION
@@ -38,7 +38,7 @@ main = _Commands(
     help="Semi-open 3D object retrieval: build benchmarks, and search your own parts.",
     commands=[
         command
-        for topic in (workspace, meshes, datasets, benchmark, tuning, search)
+        for topic in (workspace, meshes, datasets, benchmark, tuning, indexing, search, copies, serve)
         for command in vars(topic).values()
         if isinstance(command, click.Command)
     ],

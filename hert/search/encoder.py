@@ -13,13 +13,10 @@ from hert.backbones.table import describe
 from hert.errors import HertError
 from hert.preprocessing.settings import THUMBNAIL_VIEW, PreprocessSettings, Up
 from hert.running.workers import Failure, Workers
+from hert.search.shapes import Arrays, Shape
 from hert.search.spec import EmbeddingSpec
 
-Arrays = dict[str, np.ndarray]
 FileOrArrays = Path | tuple[np.ndarray, np.ndarray]  # vertices and faces
-
-_UNKNOWN = np.full(1, np.nan, np.float32)  # objects that come without a mesh have no size or signature
-WHOLE = np.ones(1, np.float32)  # the `share` of a file from which nothing was taken away
 
 
 class Encoder:
@@ -36,11 +33,13 @@ class Encoder:
         if threads == 1:
             self._networks.result()
 
-    def encode(self, mesh: FileOrArrays, known: Arrays | None = None) -> Arrays | Failure:
-        """The mesh's arrays and each backbone's features, of which `known` may hold some already."""
+    def encode(self, mesh: FileOrArrays, known: Arrays | None = None) -> list[Shape] | Failure:
+        """The whole file, and then its distinct bodies. `known` may hold some of the whole's features."""
         with self._cores:
-            shape = self._workers.call(self._shape, mesh.absolute() if isinstance(mesh, Path) else mesh)
-            return shape if isinstance(shape, Failure) else shape | self.features(shape, known or {})
+            arrays = self._workers.call(self._shape, mesh.absolute() if isinstance(mesh, Path) else mesh)
+            if isinstance(arrays, Failure):
+                return arrays
+            return [shape_of(arrays, self.features(arrays, known or {}))]
 
     def features(self, shape: Mapping[str, np.ndarray], known: Arrays) -> Arrays:
         return {
@@ -49,14 +48,16 @@ class Encoder:
         }
 
 
-def row_of(encoded: Mapping[str, np.ndarray], spec: EmbeddingSpec) -> Arrays:
-    """What an index keeps of a mesh."""
-    return {backbone: encoded[backbone] for backbone in spec.networks} | {
-        "thumbnail": encoded["views"][THUMBNAIL_VIEW],
-        "extents": encoded.get("extents", _UNKNOWN.repeat(3)),
-        "signature": encoded.get("signature", _UNKNOWN),
-        "share": encoded.get("share", WHOLE),
-    }
+def shape_of(arrays: Mapping[str, np.ndarray], features: Arrays) -> Shape:
+    """Objects that come without a mesh have no size or signature."""
+    return Shape(
+        features=features,
+        thumbnail=arrays["views"][THUMBNAIL_VIEW],
+        extents=arrays.get("extents", np.full(3, np.nan)),
+        signature=arrays.get("signature"),
+        share=arrays["share"].item() if "share" in arrays else 1.0,
+        whole_signature=arrays.get("whole_signature"),
+    )
 
 
 def _shape(up: Up, settings: PreprocessSettings, wanted: Collection[str], given: FileOrArrays) -> Arrays:

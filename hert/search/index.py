@@ -17,13 +17,14 @@ from hert.errors import HertError
 from hert.parallel import ordered_map
 from hert.preprocessing.settings import Up
 from hert.running.workers import Failure, Workers
-from hert.search.encoder import Arrays, Encoder, row_of
+from hert.search.encoder import Encoder
 from hert.search.geometry import read_triangles
 from hert.search.listing import list_events
 from hert.search.parts import Hit, Limits, Part, Query, size_of
 from hert.search.selection import Selector
 from hert.search.settings import MILLIMETRES, Unit, millimetres
-from hert.search.store import Store
+from hert.search.shapes import Arrays
+from hert.search.store import Store, row_of
 
 if TYPE_CHECKING:
     from hert.search.ranking import Ranking
@@ -96,9 +97,9 @@ class Index:
         encoded = self._encoder().encode(given)
         if isinstance(encoded, Failure):
             raise Refused(name, encoded.cause, encoded.of_machine)
-        size = size_of(encoded["extents"].astype(float) * millimetres(name, unit or self.settings.unit))
-        query = self._query(name, size, row_of(encoded, self._spec))
-        return replace(query, whole_signature=encoded.get("whole_signature"))
+        size = size_of(encoded[0].extents.astype(float) * millimetres(name, unit or self.settings.unit))
+        query = self._query(name, size, row_of(encoded[0]))
+        return replace(query, whole_signature=encoded[0].whole_signature)
 
     def queries(self, meshes: Iterable[MeshLike], unit: Unit | None = None) -> Iterator[Query | Refused]:
         """`query` for many meshes, on all the index's threads."""

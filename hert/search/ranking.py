@@ -10,10 +10,10 @@ from hert.compute import Compute, one_thread
 from hert.datasets.twins import TWIN_DISTANCE
 from hert.methods.plus.model import PlusModel, fit_model
 from hert.methods.task import Objects, Task
-from hert.search.encoder import Arrays
 from hert.search.parts import Query
 from hert.search.selection import SHARE_MARGIN
 from hert.search.settings import IndexSettings
+from hert.search.shapes import Arrays
 
 SHORTLIST = 500  # rows that FAISS proposes beyond those asked for, all of which are then scored exactly
 SAME_FILE = TWIN_DISTANCE / 10  # tighter, since a ground plane hides most of a part from its signature

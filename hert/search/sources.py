@@ -18,9 +18,11 @@ from hert.preprocessing.formats import MESH_SUFFIXES
 from hert.preprocessing.settings import PreprocessSettings
 from hert.running.validation import merge
 from hert.running.workers import Failure, Workers
-from hert.search.encoder import Arrays, Encoder, row_of
+from hert.search.encoder import Encoder, shape_of
 from hert.search.settings import backbone_sections
+from hert.search.shapes import Arrays
 from hert.search.spec import EmbeddingSpec
+from hert.search.store import row_of
 from hert.storage import layout
 from hert.storage.built import BuiltSet
 from hert.storage.digests import Digests
@@ -58,7 +60,7 @@ def from_folder(folder: Path, spec: EmbeddingSpec, digests: Digests, threads: in
                 encoded = encoder.encode(files[path], known(path))
                 if digests.of_mesh(files[path]) != contents[path]:
                     return Failure("changed while it was being indexed")
-                return encoded if isinstance(encoded, Failure) else row_of(encoded, spec)
+                return encoded if isinstance(encoded, Failure) else row_of(encoded[0])
 
             yield from ordered_map(row, paths, threads)
 
@@ -154,7 +156,7 @@ def from_built_set(built: BuiltSet, spec: EmbeddingSpec, threads: int) -> Source
             def row(path: str) -> Arrays:
                 shape = {name: shapes.row(name, path) for name in shapes.names}
                 features = known(path) | {name: rows.row("features", path) for name, rows in current.items()}
-                return row_of(shape | (encoder.features(shape, features) if encoder else features), spec)
+                return row_of(shape_of(shape, encoder.features(shape, features) if encoder else features))
 
             yield from ordered_map(row, paths, threads)
 

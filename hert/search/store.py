@@ -19,14 +19,26 @@ import numpy as np
 
 from hert.errors import HertError
 from hert.running.validation import validate
-from hert.search.encoder import WHOLE, Arrays
 from hert.search.settings import millimetres
+from hert.search.shapes import Arrays, Shape
 from hert.search.spec import EmbeddingSpec
 from hert.storage.hdf5 import create_hdf5, read_strings, write_strings
 from hert.storage.rows import Rows, Shard
 from hert.storage.seal import intact
 
 INDEX_FILE = "hert-index.h5"
+
+
+WHOLE = np.ones(1, np.float32)
+
+
+def row_of(shape: Shape) -> Arrays:
+    return shape.features | {
+        "thumbnail": np.asarray(shape.thumbnail),
+        "extents": shape.extents.astype(np.float32),
+        "signature": np.nan * WHOLE if shape.signature is None else shape.signature,
+        "share": WHOLE * shape.share,
+    }
 
 
 class DamagedIndex(HertError):

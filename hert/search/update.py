@@ -15,8 +15,8 @@ from hert.errors import HertError, first_causes
 from hert.running.validation import merge, validate
 from hert.running.workers import MACHINE_FAULTS_IN_A_ROW, Failure
 from hert.search.comparison import Comparison, compare, require_same_folder
-from hert.search.encoder import Arrays
 from hert.search.settings import IndexSettings
+from hert.search.shapes import Arrays
 from hert.search.sources import Known, Source, from_built_set, from_folder, servable, settings_of, shaping_of
 from hert.search.spec import EmbeddingSpec, Network
 from hert.search.store import INDEX_FILE, DamagedIndex, Record, Store, write_store
