@@ -1,7 +1,11 @@
+import shutil
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import settings
+
+pytest.register_assert_rewrite("tests.browser")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -28,3 +32,44 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="module")  # while Playwright runs, no other test can start an event loop
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the PATH")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a URL in a new window; `script` runs before the page's own, and `options` are Playwright's.
+
+    The test fails on a script's error, a dialog, a breach of the page's policy, or a request to another host.
+    """
+    windows, faults = [], []
+
+    def open_page(url, size=(1280, 900), dark=False, script=None, **options):
+        viewport = {"width": size[0], "height": size[1]}
+        window = browser.new_context(viewport=viewport, color_scheme="dark" if dark else "light", **options)
+        windows.append(window)
+        window.set_default_timeout(60_000)
+        hosts = ("", urlsplit(url).netloc)  # data: and blob: URLs have none
+        window.on("weberror", lambda fault: faults.append(fault.error))
+        window.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        window.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        window.on("request", lambda sent: urlsplit(sent.url).netloc in hosts or faults.append(sent.url))
+        if script:
+            window.add_init_script(script)
+        page = window.new_page()
+        page.goto(url)
+        return page
+
+    yield open_page
+    for window in windows:
+        window.close()
+    assert faults == []
