@@ -6,13 +6,14 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path, PurePath
 from pickle import loads
-from queue import LifoQueue
+from queue import Empty, LifoQueue
 from typing import Any, Self, TypeVar
 
 import psutil
@@ -22,6 +23,7 @@ from loky.backend.reduction import dumps
 from hert.errors import HertError, first_causes
 from hert.parallel import ONE_THREAD, ordered_map
 from hert.preprocessing.errors import MachineError, MeshError
+from hert.running.cancelling import Cancelled, check_cancelled, is_cancelled
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,6 +40,8 @@ KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**3
 # It first has to work long enough to repay the seconds that starting a new one takes.
 MOST_GROWTH = 2**27
 LEAST_LIFE = 60.0
+TICK = 0.1  # seconds between two looks at a call that is waiting
+GRACE = 1.0  # seconds that a cancelled item may still take, since a new worker would cost about as much
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Workers:
 
     def call(self, function: Callable[[T], R], item: T) -> R | Failure:
         """Pass a mesh file as a `Path`: a crash is then blamed on it only if a sound mesh passes."""
-        worker = self._idle.get()
+        worker = self._take()
         try:
             with suppress(_Unexplained):  # tried again, since the cause may have passed
                 return worker.run(function, item)
@@ -71,6 +75,8 @@ class Workers:
                 if isinstance(item, Path) and not worker.passes_sound_mesh(function):
                     return _machine_failure(f"{fault}, and a sound mesh fails too")
                 return Failure(str(fault))
+        except _Closed:
+            return Failure("hert was stopped before it had finished", of_machine=True)
         finally:
             self._idle.put(worker)
 
@@ -78,6 +84,7 @@ class Workers:
         return ordered_map(lambda item: self.call(function, item), items, len(self._all))
 
     def close(self) -> None:
+        """Calls that are running or waiting end at once, with a Failure."""
         for worker in self._all:
             worker.closed = True
             worker.stop()
@@ -88,6 +95,12 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _take(self) -> "_Worker":
+        while True:
+            check_cancelled()
+            with suppress(Empty):
+                return self._idle.get(timeout=TICK)
+
 
 def isolated_map(
     function: Callable[[T], R], items: Iterable[T], workers: int = 1, timeout: float = TIMEOUT
@@ -97,24 +110,36 @@ def isolated_map(
         yield from pool.map(function, items)
 
 
-def results_or_causes(names: Iterable[str], results: Iterable[R | Failure]) -> Iterator[R | str]:
+def while_machine_works(names: Iterable[str], results: Iterable[R | Failure]) -> Iterator[R | Failure]:
+    """The results as they are, but a HertError once the machine has been at fault several times in a row."""
+    faults: dict[str, str] = {}
+    for name, result in zip(names, results, strict=True):
+        faults = faults | {name: result.cause} if isinstance(result, Failure) and result.of_machine else {}
+        if len(faults) == MACHINE_FAULTS_IN_A_ROW:
+            raise _unprocessed(faults)
+        yield result
+
+
+def results_or_causes(names: Sequence[str], results: Iterable[R | Failure]) -> Iterator[R | str]:
     """Each result, or the cause of its failure. Faults of the machine end in an error, after the rest."""
     faults: dict[str, str] = {}
-    in_a_row = 0
-    for name, result in zip(names, results, strict=True):
+    for name, result in zip(names, while_machine_works(names, results), strict=True):
         if isinstance(result, Failure) and result.of_machine:
             faults[name] = result.cause
-            in_a_row += 1
-        else:
-            in_a_row = 0
-        if in_a_row == MACHINE_FAULTS_IN_A_ROW:
-            break
         yield result.cause if isinstance(result, Failure) else result
     if faults:
-        raise HertError(
-            f"some meshes could not be processed here:\n{first_causes(faults)}\n"
-            "They are not rejected, and finished meshes are kept. Mend the cause and run this again."
-        )
+        raise _unprocessed(faults)
+
+
+def _unprocessed(faults: dict[str, str]) -> HertError:
+    return HertError(
+        f"some meshes could not be processed here:\n{first_causes(faults)}\n"
+        "They are not rejected, and finished meshes are kept. Mend the cause and run this again."
+    )
+
+
+class _Closed(Exception):
+    pass
 
 
 class _Unexplained(Exception):
@@ -139,10 +164,11 @@ class _Worker:
         try:
             result = process.ask(function, item, self._timeout)
         except (EOFError, OSError, psutil.NoSuchProcess):
-            raise process.death() from None
+            raise (_Closed() if self.closed else process.death()) from None
         finally:
             if not process.reusable:
                 self.stop()
+        check_cancelled()
         if isinstance(result, _Unexplained):
             raise result
         return result
@@ -165,7 +191,7 @@ class _Worker:
     def _started(self) -> "_Process":
         with self._changing:
             if self.closed:
-                raise RuntimeError("the workers have been closed")
+                raise _Closed
             self._process = self._process or _Process()
             return self._process
 
@@ -195,15 +221,8 @@ class _Process:
     def ask(self, function: Callable[[Any], R], item: object, timeout: float) -> R | Failure | _Unexplained:
         self.reusable = False
         self._pipe.send_bytes(dumps((function, item)))
-        start = self._seconds()
-        used = idle = 0.0
-        while not self._pipe.poll(wait := max(timeout - used, 0.1)):
-            before, used = used, self._seconds() - start
-            idle = idle + wait if used - before < wait / 100 else 0
-            if used >= timeout:
-                return Failure(f"not finished after {timeout:g} s")
-            if idle >= max(timeout, 1):
-                return _machine_failure(f"the worker stood still for {idle:.0f} s, as on a stalled disk")
+        if failure := self._wait(timeout):
+            return failure
         result = self._pipe.recv()
         size = self._usage.memory_info().rss
         self._first_size = self._first_size or size
@@ -224,6 +243,23 @@ class _Process:
             self._usage.kill()
         self._child.join()
         self.folder.cleanup()
+
+    def _wait(self, timeout: float) -> Failure | None:
+        """Until the answer has come."""
+        start = marked = self._seconds()
+        marked_at = time.monotonic()
+        while not self._pipe.poll(TICK):
+            if is_cancelled() and not self._pipe.poll(GRACE):
+                raise Cancelled
+            if (used := self._seconds()) - start >= timeout:
+                return Failure(f"not finished after {timeout:g} s")
+            if (waited := time.monotonic() - marked_at) >= max(timeout, 1):
+                if used - marked < waited / 100:
+                    return _machine_failure(
+                        f"the worker stood still for {waited:.0f} s, as on a stalled disk"
+                    )
+                marked, marked_at = used, time.monotonic()
+        return None
 
     def _seconds(self) -> float:
         times = self._usage.cpu_times()

@@ -12,6 +12,7 @@ from hert.backbones.hub import hash_weights
 from hert.backbones.table import describe
 from hert.errors import HertError
 from hert.preprocessing.settings import THUMBNAIL_VIEW, PreprocessSettings, Up
+from hert.running.cancelling import check_cancelled
 from hert.running.workers import Failure, Workers
 from hert.search.shapes import Arrays, Shape
 from hert.search.spec import EmbeddingSpec
@@ -42,6 +43,7 @@ class Encoder:
             return [shape_of(arrays, self.features(arrays, known or {}))]
 
     def features(self, shape: Mapping[str, np.ndarray], known: Arrays) -> Arrays:
+        check_cancelled()
         return {
             backbone: known[backbone] if backbone in known else embed(shape[self._modalities[backbone]])
             for backbone, embed in self._networks.result().items()

@@ -4,7 +4,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ import pytest
 from hert.errors import HertError
 from hert.preprocessing.mesh import MachineError, MeshError
 from hert.running import workers as module
+from hert.running.cancelling import Cancelled, cancelled_by
 from hert.running.workers import Failure, Workers, isolated_map, results_or_causes
 
 
@@ -89,6 +92,32 @@ def test_faults_of_the_machine_are_raised_after_the_other_results_or_once_they_r
     with pytest.raises(HertError):
         list(results_or_causes("abcdefghij", results))
     assert len(list(results)) == 7
+
+
+def test_closing_ends_a_running_call_and_a_waiting_one_and_says_so(tmp_path):
+    def work(mark):
+        mark.touch()
+        time.sleep(600)
+
+    with ThreadPoolExecutor(2) as threads, Workers() as workers:
+        calls = [threads.submit(workers.call, work, tmp_path / "started") for _ in range(2)]
+        while not (tmp_path / "started").exists():
+            time.sleep(0.01)
+        workers.close()
+        for call in calls:
+            assert call.result(timeout=5) == Failure("hert was stopped before it had finished", True)
+
+
+@pytest.mark.parametrize(("seconds", "is_kept"), [(0.3, True), (600, False)])
+def test_a_cancelled_call_costs_its_worker_only_if_it_goes_on_for_long(seconds, is_kept):
+    with Workers() as workers:
+        first, gone = workers.call(lambda _: os.getpid(), None), threading.Event()
+        threading.Timer(0.1, gone.set).start()
+        with cancelled_by(gone):
+            for _running_then_new in range(2):
+                with pytest.raises(Cancelled):
+                    workers.call(time.sleep, seconds)
+        assert (workers.call(lambda _: os.getpid(), None) == first) == is_kept
 
 
 def test_a_worker_is_kept_and_has_one_thread():
