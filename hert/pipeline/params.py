@@ -17,7 +17,7 @@ from hert.errors import HertError
 from hert.evaluation.settings import BenchmarkSettings
 from hert.methods.settings import MethodSettings
 from hert.preprocessing.settings import PreprocessSettings, Up
-from hert.running.plugins import check_own_settings
+from hert.running.plugins import check_own_settings, plain_name
 from hert.running.validation import merge, validate
 
 PARAMS = Path("params.yaml")
@@ -54,6 +54,7 @@ class Dataset(Sections):
     preset: str | None = None
     up: Up = "unknown"
     accept_rejected: str | None = None  # the code of a list of rejected meshes that the user has seen
+    tuning: dict[str, Path] = field(default_factory=dict)  # by method, where `hert tune` wrote its results
 
     @property
     def imported(self) -> bool:
@@ -122,6 +123,11 @@ def _experiments_home() -> Path | None:
     return Path(root) if root and Path.cwd().is_relative_to(Path(root, ".dvc/tmp").resolve()) else None
 
 
+def _found(path: Path) -> Path:
+    """A queued experiment reads what its copy lacks from the user's workspace."""
+    return home / path if (home := _experiments_home()) and is_absent(path) else path
+
+
 def _resolve_one(name: object, common: Mapping[str, Any], own: object) -> Dataset:
     if not isinstance(name, str) or not re.fullmatch(NAME, name) or name == "raw":
         raise HertError(
@@ -131,8 +137,11 @@ def _resolve_one(name: object, common: Mapping[str, Any], own: object) -> Datase
         raise HertError(f"datasets.{name}: should hold keys and values, as `{{path: folder}}`")
     own = {"preset": name if name in PRESETS else None, **own}
     dataset = validate(Dataset, merge(common, own), f"datasets.{name}")
-    if (home := _experiments_home()) and is_absent(dataset.path):
-        dataset = replace(dataset, path=home / dataset.path)
+    fitted = [method for family in dataset.benchmark.families().values() for method in family]
+    if unknown := dataset.tuning.keys() - {*fitted, *map(plain_name, fitted)}:
+        raise HertError(f"datasets.{name}.tuning has '{min(unknown)}', which `benchmark` does not list")
+    tuning = {method: _found(folder) for method, folder in dataset.tuning.items()}
+    dataset = replace(dataset, path=_found(dataset.path), tuning=tuning)
     if dataset.preset is None:
         return dataset
     if dataset.preset not in PRESETS:

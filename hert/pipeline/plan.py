@@ -22,8 +22,9 @@ def plan(datasets: Mapping[str, Dataset]) -> list[Job]:
     """Every job, each after those that it needs."""
     jobs = [job for name, dataset in datasets.items() for job in _jobs_of(name, dataset)]
     presets = {name: dataset.preset for name, dataset in datasets.items()}
-    scores = [at(pattern, name) for name in datasets for pattern in (layout.SCORES, layout.LABELLING)]
-    return [*jobs, Job("tabulate", settings=presets, inputs=scores)]
+    results = (layout.SCORES, layout.LABELLING, layout.REPORT, layout.CARD)
+    inputs = [at(pattern, name) for name in datasets for pattern in results]
+    return [*jobs, Job("tabulate", settings=presets, inputs=inputs)]
 
 
 def shard_names(dataset: Dataset) -> list[str]:
@@ -130,8 +131,12 @@ def _result_jobs(name: str, dataset: Dataset) -> Iterator[Job]:
     yield job("score", settings={"baseline": dataset.benchmark.baseline}, inputs=runs)
     shapes = [file(layout.LABELLING), file(layout.REJECTED), file(layout.SCREENED), file(layout.SHAPE_KEYS)]
     yield job("card", inputs=shapes + runs[:1] * dataset.imported)
-    shown = {key: value for key, value in asdict(dataset).items() if key != "path"}
-    yield job("page", settings=shown, inputs=[file(layout.SCORES), file(layout.PROVENANCE), *runs, *shapes])
+    yield job(
+        "page",
+        settings={key: value for key, value in asdict(dataset).items() if key not in ("path", "tuning")},
+        inputs=[file(layout.SCORES), file(layout.PROVENANCE), file(layout.CARD), *runs, *shapes],
+        sources={f"tuning of {method}": folder / "tuning.json" for method, folder in dataset.tuning.items()},
+    )
 
 
 def _fit_settings(dataset: Dataset, methods: Sequence[str]) -> dict[str, Any]:

@@ -53,11 +53,11 @@ STAGES = {
         "evaluate",
         "results:score",
         (layout.METRICS, layout.CURVES, layout.SCORES, layout.PROVENANCE),
-        version=2,
+        version=3,
     ),
-    "page": Stage("report", "results:page", (layout.REPORT,), version=2),
-    "card": Stage("report", "results:card", (layout.CARD,), version=2),
-    "tabulate": Stage("tables", "results:tabulate", layout.TABLES, version=2),
+    "page": Stage("report", "results:page", (layout.REPORT,), version=3),
+    "card": Stage("report", "results:card", (layout.CARD,), version=3),
+    "tabulate": Stage("tables", "results:tabulate", layout.TABLES, version=3),
 }
 
 

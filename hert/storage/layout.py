@@ -24,6 +24,7 @@ PROVENANCE = "results/{dataset}/provenance.json"
 REPORT = "results/{dataset}/report.html"
 CARD = "results/{dataset}/card.html"
 TABLES = ("tables/tables.md", "tables/tables.csv", "tables/tables.tex")
+OVERVIEW = "tables/index.html"  # links every data set's pages
 
 
 def at(pattern: str, dataset: str, name: str = "") -> Path:

@@ -33,6 +33,7 @@ def settings(tmp_path, text):
         ("  b: {path: x, up: x}", "datasets.b.up: should be 'y', 'z' or 'unknown'"),
         ("  b: {up: y}", "datasets.b.path: missing"),
         ("  b: {path: x, preset: mn40}", "datasets.b.preset"),
+        ("  b: {path: x, tuning: {hertt: y}}", "datasets.b.tuning has 'hertt'"),
         ("  a b: {path: x}", "datasets.a b: a name"),
     ],
 )
