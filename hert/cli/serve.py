@@ -27,8 +27,8 @@ def serve(
     threads: int | None,
 ) -> None:
     """Search INDEX from a browser, or through a JSON API."""
-    from hert.search import serving
-    from hert.search.index import open_index
+    from hert.search.index import cores, open_index
+    from hert.search.web import serving
 
     with open_index(folder, threads=threads, meshes=meshes) as index:
-        serving.serve(index, host, port, int(max_upload * 1e6), allow_host)
+        serving.serve(index, host, port, int(max_upload * 1e6), allow_host, cores(threads))

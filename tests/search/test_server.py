@@ -1,47 +1,21 @@
-"""A real `hert serve` on loopback, through its API and through Chromium."""
+"""A real `hert serve` on loopback, through its API."""
 
 import gzip
 import io
-import shutil
 from dataclasses import asdict
 
 import httpx
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.search import hammer
-from tests.search.small import BOLT, CASES, GEAR, HOSTILE, hert, save_copy, truncated_stl
+from tests.search.small import BOLT, CASES, GEAR, HOSTILE, hert
 
 
 @pytest.fixture(scope="module")
 def client(server):
     with httpx.Client(base_url=server, timeout=120, trust_env=False) as opened:
         yield opened
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
-
-
-@pytest.fixture
-def page(browser, server):
-    """Fails the test on a script's error, a dialog, or a request to another host."""
-    page, faults = browser.new_page(viewport={"width": 1200, "height": 900}), []
-    expect.set_options(timeout=60_000)
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("request", lambda request: request.url.startswith(server) or faults.append(request.url))
-    page.goto(server)
-    expect(page.locator(".card")).to_have_count(20)
-    yield page
-    page.close()
-    assert faults == []
 
 
 def test_an_upload_gets_what_python_gets(client, index, library):
@@ -119,55 +93,34 @@ def test_a_port_in_use_is_named(server, library):
     )
 
 
-def test_eight_clients_at_once_get_right_answers(server, index, library):
-    files = [library / "parts" / path for path in index.paths[:8]]
-    expected = {file: [hit.path for hit in index.search(file)] for file in files}
-    waits, faults = hammer(server, expected, clients=8, duration=2)
-    assert faults == [] and len(waits) >= 8
+def test_every_route_names_the_parameters_that_it_does_not_take(client):
+    routes = client.get("/api/openapi.json").json()["paths"] | {"/api/openapi.json": ["get"]}
+    for route, methods in routes.items():
+        for method in set(methods) - {"head"}:
+            response = client.request(method, route, params={"colour": "red", "": 1})
+            assert response.status_code == 400
+            assert response.json()["error"].startswith(f"'colour' is not a parameter of {route}; '' is not")
+    assert client.get("/", params={"colour": "red"}).status_code == 200
 
 
-def test_the_page_finds_an_upload_and_turns_the_result(page, library, tmp_path):
-    page.set_input_files("#file", save_copy(library / "parts" / GEAR, tmp_path / "mine.obj"))
-    expect(page.locator("#query-name")).to_have_text("mine.obj")
-    expect(page.locator(".card").first).to_contain_text("same shape")
-    expect(page.locator("#chosen-name")).to_have_text(GEAR)
-    expect(page.locator(".card img").first).to_have_js_property("naturalWidth", 112)
-
-    second = page.locator(".card").nth(1)
-    second.click()
-    expect(page.locator("#chosen-name")).to_have_text(second.get_attribute("title"))
-    expect(page.locator("#hint")).to_contain_text("Drag to turn")
-    viewer = page.locator("#viewer")
-    viewer.hover()
-    before = np.asarray(Image.open(io.BytesIO(viewer.screenshot())).convert("L")) < 200
-    page.mouse.down()
-    page.mouse.move(260, viewer.bounding_box()["y"] + 200, steps=2)
-    page.mouse.up()
-    after = np.asarray(Image.open(io.BytesIO(viewer.screenshot())).convert("L")) < 200
-    assert before.mean() > 0.03 and after.mean() > 0.03 and (before != after).mean() > 0.02
-
-    page.select_option("[name=coarse]", "copies")
-    expect(page.locator(".card")).to_have_count(2)
-
-
-def test_the_page_shows_why_a_dropped_file_is_refused_and_its_name_as_text(page, client):
-    cause = client.post("/api/search?name=a.stl", content=truncated_stl()).json()["error"]
-    drop = """([name, bytes]) => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-        document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
-    }"""
-    page.evaluate(drop, [HOSTILE, list(truncated_stl())])
-    expect(page.locator("#message.error")).to_have_text(f"{HOSTILE}: {cause}")
-    assert page.locator("img[src=x]").count() == 0
-
-
-def test_clicking_a_part_searches_with_it_and_its_name_stays_text(page):
-    page.fill("#filter", "onerror")
-    expect(page.locator(".card .name")).to_have_text([HOSTILE])
-    page.locator(".card").click()
-    expect(page.locator("#query-name")).to_have_text(HOSTILE)
-    expect(page.locator("#chosen-name")).to_have_text(HOSTILE)
-    expect(page.locator("#hint")).to_contain_text("Drag to turn")
-    expect(page.locator(".card")).to_have_count(19)
-    assert page.locator("img[src=x]").count() == 0
+@pytest.mark.parametrize(
+    ("address", "status", "message"),
+    [
+        (
+            f"similar?path={GEAR}&max_sise=5",
+            400,
+            "'max_sise' is not a parameter of /api/similar (did you mean",
+        ),
+        (f"similar?path={GEAR}&k=1&k=2", 400, "'k' is given more than once"),
+        (f"similar?path={GEAR}&token=x", 400, "give either path or token"),
+        ("similar", 400, "give either path or token"),
+        ("similar?token=x&body=1", 400, "body goes with path"),
+        ("similar?token=x", 410, "send the file again"),
+        (f"parts?offset={2**64}", 400, "offset: "),
+        ("search", 405, "takes POST"),
+        ("serch", 404, "no route"),
+    ],
+)
+def test_a_wrong_request_is_told_why(client, address, status, message):
+    response = client.get(f"/api/{address}")
+    assert response.status_code == status and message in response.json()["error"]

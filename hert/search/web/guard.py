@@ -7,8 +7,10 @@ machine (DNS rebinding), which shows in the Host.
 from collections.abc import Iterable
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hert.search.web.errors import error_response
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 SAFETY_HEADERS = {
@@ -30,8 +32,8 @@ class SameSite:
                 MutableHeaders(scope=message).update(SAFETY_HEADERS)
             await send(message)
 
-        cause = self._refusal(scope) if scope["type"] == "http" else None
-        await (JSONResponse({"error": cause}, 403) if cause else self._app)(scope, receive, send_safely)
+        app = error_response(HTTPException(403, cause)) if (cause := self._refusal(scope)) else self._app
+        await app(scope, receive, send_safely)
 
     def _refusal(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)

@@ -1,0 +1,1 @@
+"""The HTTP server. docs/api.md describes its routes."""

@@ -1,0 +1,43 @@
+"""Every fault is answered as {"error": cause}."""
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from hert.errors import HertError
+from hert.search.index import Refused
+
+
+def busy(cause: str) -> HTTPException:
+    return HTTPException(503, f"{cause}: try again shortly", {"Retry-After": "5"})
+
+
+def error_response(error: Exception) -> JSONResponse:
+    headers = None
+    match error:
+        case HTTPException():
+            status, cause, headers = error.status_code, error.detail, error.headers
+        case RequestValidationError():
+            status, cause = 400, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+        case Refused():
+            status, cause = 503 if error.of_machine else 422, error.cause
+        case HertError():
+            status, cause = 400, str(error)
+        case ClientDisconnect():
+            status, cause = 400, "the upload broke off"
+        case OSError():
+            status, cause = 503, f"a fault of the server's machine: {error.strerror}"
+        case _:
+            status, cause = 500, "a fault in the server, which its log describes"
+    return JSONResponse({"error": cause}, status, headers)
+
+
+def answer_errors_in_json(app: FastAPI) -> None:
+    async def respond(_: Request, error: Exception) -> JSONResponse:
+        return error_response(error)
+
+    # Starlette logs only those errors that reach the handler of Exception itself.
+    for kind in (HTTPException, RequestValidationError, HertError, ClientDisconnect, OSError, Exception):
+        app.add_exception_handler(kind, respond)
