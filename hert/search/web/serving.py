@@ -16,7 +16,6 @@ import anyio
 import uvicorn
 
 from hert.errors import HertError
-from hert.running.cancelling import Cancelled
 from hert.search.index import Index
 from hert.search.web.app import create_app
 from hert.search.web.attendance import Attendance
@@ -46,7 +45,7 @@ def serve(index: Index, host: str, port: int, upload_bytes: int, hosts: Iterable
             print("There is no login: whoever reaches this port can see every part.", file=sys.stderr)
         shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
         print(f"Serving {len(index):,} parts at http://{shown}:{port}/ (Ctrl+C stops)", flush=True)
-        threading.Thread(target=_warm_up, args=[index], daemon=True).start()
+        threading.Thread(target=_warm_up, args=[index, server], daemon=True).start()
         server.run([listener])
 
 
@@ -91,11 +90,10 @@ class _Server(uvicorn.Server):
         os._exit(0)
 
 
-def _warm_up(index: Index) -> None:
+def _warm_up(index: Index, server: _Server) -> None:
     """So that the model and a worker are ready by the time of the first upload."""
     try:
         index.search(_TETRAHEDRON)
-    except Cancelled:
-        pass
     except HertError as error:
-        print(f"Uploads will fail: {error}", file=sys.stderr)
+        if not server.should_exit:
+            print(f"Uploads will fail: {error}", file=sys.stderr)
