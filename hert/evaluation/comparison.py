@@ -1,6 +1,7 @@
 """Methods side by side on the same queries, and the file scores.h5 that holds them."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import h5py
 import numpy as np
 
 from hert.evaluation.fits import stored_info
-from hert.evaluation.names import LOWER_IS_BETTER, METRICS
+from hert.evaluation.names import AT_HEADLINE, LOWER_IS_BETTER, METRICS
 from hert.methods.table import MethodInfo
 from hert.storage.hdf5 import create_hdf5, open_hdf5, read_strings, write_strings
 
@@ -57,6 +58,7 @@ class Comparison:
     results: dict[str, Result]
     closed_set: bool = False  # whether the queries' classes were seen in training
     has_twins: bool = False
+    split_sizes: Sequence[int] = ()  # how many of `ids` each split has
 
     @property
     def name(self) -> str:
@@ -66,17 +68,17 @@ class Comparison:
     def label(self, method: str) -> str:
         return self.results[method].info.label or method
 
-    def within_spread(self, method: str) -> np.ndarray:
-        """By metric: whether one seed of each side would often show the method's difference the other way."""
-        result = self.results[method]
-        variance = np.zeros(len(METRICS))
-        for at, other in enumerate(result.against):
-            deviations = (result.deviation, self.results[other].deviation)
-            variance[at] = sum(each[at] ** 2 for each in deviations if each is not None)
-        return np.abs(result.difference) < variance**0.5
+    def uses_coarse(self, method: str) -> bool:
+        return bool(self.has_coarse and self.results[method].info.uses_coarse)
+
+    def within_spread(self, method: str, other: str, at: int = AT_HEADLINE) -> bool:
+        """Whether one seed of each would often show their difference the other way."""
+        one, two = self.results[method], self.results[other]
+        variance = sum(each.deviation[at] ** 2 for each in (one, two) if each.deviation is not None)
+        return bool(abs(one.mean[at] - two.mean[at]) < variance**0.5)
 
 
-FACTS = ("feature_set", "protocol", "has_coarse", "left_out", "closed_set", "has_twins")
+FACTS = ("feature_set", "protocol", "has_coarse", "left_out", "closed_set", "has_twins", "split_sizes")
 LISTS = ("ids", "classes", "best_control")
 
 
@@ -118,4 +120,5 @@ def _read_comparison(group: h5py.Group) -> Comparison:
                 "p_is_bound": values["p_value"] < 1 / 2000,
             }
         results[method] = Result(stored_info(method, stored), **values)
-    return Comparison(**group.attrs, **lists, results=results)
+    facts: dict[str, Any] = {"split_sizes": [len(lists["ids"])], **group.attrs}
+    return Comparison(**facts, **lists, results=results)

@@ -133,4 +133,5 @@ def _comparisons(
             *compare(runs, ids, baseline),
             closed_set=bool(closed_classes(tables[0])),
             has_twins=any(has_twins),
+            split_sizes=[len(each.id) for each in queries],
         )

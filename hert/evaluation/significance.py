@@ -1,6 +1,6 @@
 """Each method's scores in every run -> its means, its interval, and its test against another method."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +32,20 @@ class Runs:
         return np.array([split.mean(1) for split in self.metrics])
 
 
+class QueryObjects:
+    """An object may be a query in several splits. It counts once, or more splits would seem more data."""
+
+    def __init__(self, ids: np.ndarray | list[str], split_sizes: Sequence[int]) -> None:
+        self._shares = np.repeat(1 / np.array(split_sizes), split_sizes)
+        self._objects = np.unique(ids, return_inverse=True)[1]
+        self.weights = np.bincount(self._objects, self._shares)
+
+    def means(self, per_query: np.ndarray) -> np.ndarray:
+        """Queries x columns -> objects x columns."""
+        sums = [np.bincount(self._objects, self._shares * column) for column in per_query.T]
+        return np.column_stack(sums) / self.weights[:, None]
+
+
 def compare(
     runs: Mapping[str, Runs], ids: np.ndarray, baseline: str | None = None
 ) -> tuple[list[str], dict[str, Result]]:
@@ -43,15 +57,9 @@ def compare(
     best = [controls[winner] for winner in winners]
     against = {name: [_rival(name, baseline or control, runs) for control in best] for name in runs}
 
-    # An object may be a query in several splits. It counts once, or more splits would seem more data.
-    sizes = [split.shape[1] for split in runs[controls[0]].metrics]
-    shares = np.repeat(1 / np.array(sizes), sizes)
-    objects = np.unique(ids, return_inverse=True)[1]
-    weights = np.bincount(objects, shares)
+    objects = QueryObjects(ids, [split.shape[1] for split in runs[controls[0]].metrics])
+    weights = objects.weights
     draws = draws_for(len(weights))
-
-    def by_object(name: str) -> np.ndarray:
-        return np.column_stack([np.bincount(objects, shares * row) for row in runs[name].per_query.T])
 
     def noise(means: np.ndarray) -> np.ndarray:
         return run_noise(means.mean(0), means.mean(1), draws)
@@ -60,7 +68,7 @@ def compare(
         return runs[name].means[..., [at]] - runs[against[name][at]].means[..., [at]]
 
     # All methods share one set of random draws, which is most of the cost.
-    scores = {name: by_object(name) / weights[:, None] for name in runs}
+    scores = {name: objects.means(each.per_query) for name, each in runs.items()}
     tests = [(name, at) for name in runs for at in range(len(METRICS))]
     intervals = bootstrap_interval(
         np.hstack(list(scores.values())), weights, np.hstack([noise(each.means) for each in runs.values()])
