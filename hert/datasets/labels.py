@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class LabelRows(NamedTuple):
 
 def read_labels_csv(file: Path, objects: list[str]) -> LabelRows:
     table = read_rows(file, ("path", "fine"), ("coarse", "split"), verbatim=["path"])
-    finder = _Finder(file.parent, objects, [row["path"] for _, row in table])
+    finder = Finder(file.parent, objects, [row["path"] for _, row in table])
     rows: dict[str, tuple[int, Entry]] = {}
     absent = {}
     for number, row in table:
@@ -51,10 +51,10 @@ def read_labels_csv(file: Path, objects: list[str]) -> LabelRows:
     return LabelRows([entry for _, entry in rows.values()], absent)
 
 
-class _Finder:
+class Finder:
     """Finds a file as Windows and macOS would, with either slash and in any case, also by its full path."""
 
-    def __init__(self, root: Path, objects: list[str], written: list[str]) -> None:
+    def __init__(self, root: Path, objects: Collection[str], written: Iterable[str]) -> None:
         self._exact = set(objects)
         self._loose = defaultdict(list)
         for path in objects:
@@ -72,11 +72,15 @@ class _Finder:
             **{folded(f"{r.as_posix()}/"): inf for r in (root.absolute(), root.resolve())},
         }
 
-    def find(self, written: str, where: str) -> str | None:
+    def relative(self, written: str) -> str:
+        """From the folder, with plain slashes."""
         if written in self._exact:
             return written
         path = _with_slashes(written)
-        path = max(_cuts(path), key=lambda cut: self._votes.get(cut[0], 0), default=("", path))[1]
+        return max(_cuts(path), key=lambda cut: self._votes.get(cut[0], 0), default=("", path))[1]
+
+    def find(self, written: str, where: str) -> str | None:
+        path = self.relative(written)
         matches = [path] if path in self._exact else self._loose.get(folded(path), [])
         if len(matches) > 1:
             raise HertError(f"{where}: {written!r} could be any of {some(matches)}")

@@ -1,4 +1,4 @@
-"""Reading a table of labels as people save it: any usual delimiter, a title, blank rows, any case."""
+"""Reading a table as people save it: any usual delimiter, a title, blank rows, any case."""
 
 import csv
 import re
@@ -14,7 +14,7 @@ from hert.storage.sheets import from_text
 DELIMITERS = ",;\t|"
 LONGEST_CELL = 1_000  # characters; NumPy pads every cell of a column to the longest
 LARGEST_TABLE = 2**27  # bytes in the file, and also its rows times its longest cell
-_TOO_LONG = f"a cell is longer than the limit of {LONGEST_CELL:,} characters"
+TOO_LONG = f"a cell is longer than the limit of {LONGEST_CELL:,} characters"
 
 
 def name_key(name: str) -> str:
@@ -49,7 +49,7 @@ def read_rows(
     for number, cells in _read_rows(file, required, optional):
         longest = max(longest, *map(len, cells.values()))
         if longest > LONGEST_CELL:
-            raise HertError(f"{file}, row {number}: {_TOO_LONG}")
+            raise HertError(f"{file}, row {number}: {TOO_LONG}")
         if len(rows) * longest > LARGEST_TABLE:
             raise HertError(
                 f"{file}, row {number}: its rows times its longest cell, of {longest} characters, "
@@ -83,41 +83,61 @@ def _one_spelling(file: Path, uses: Counter[str]) -> dict[str, str]:
 def _read_rows(
     file: Path, required: Sequence[str], optional: Sequence[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = [line.rstrip(" ") + "\n" for line in read_text(file).split("\n")]
-    start, delimiter, header = _find_header(file, lines, required)
-    for name in (*required, *optional):
-        if header.count(name) > 1:
-            raise HertError(f"{file}, row {start}: two columns are called {name}")
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = start
-    try:
-        for number, padded in enumerate(reader, start + 1):
-            cells = [cell.replace("\0", "").strip() for cell in padded]
-            # A blank row, the end of a block pasted from Markdown, or the header again.
-            if "".join(cells) in ("", "```") or [name_key(cell) for cell in cells] == header:
+    sheet = Sheet(file, [required])
+    places = {name: sheet.place(name) for name in (*required, *optional)}
+    for number, cells in sheet:
+        row = {name: "" if place is None else cells[place] for name, place in places.items()}
+        if blank := [name for name in required if not row[name]]:
+            raise HertError(f"{file}, row {number}: {blank[0]} is blank")
+        yield number, row
+
+
+class Sheet:
+    """The rows under the first line that names all the columns of one of `choices`."""
+
+    def __init__(self, file: Path, choices: Sequence[Sequence[str]]) -> None:
+        self._file, self._lines = file, [line.rstrip(" ") + "\n" for line in read_text(file).split("\n")]
+        self._start, self.delimiter = _find_header(file, self._lines, choices)
+        self._number, self.names = next(self._records())
+        self.keys = [name_key(name) for name in self.names]
+
+    def place(self, key: str) -> int | None:
+        if self.keys.count(key) > 1:
+            raise HertError(f"{self._file}, row {self._number}: two columns are called {key}")
+        return self.keys.index(key) if key in self.keys else None
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row's number, as a spreadsheet counts, and a cell for each of `names`."""
+        width = len(self.names)
+        for number, cells in self._records():
+            is_header = name_key(cells[0]) == self.keys[0] and [*map(name_key, cells)] == self.keys
+            if is_header or "".join(cells) in ("", "```"):  # the end of a block pasted from Markdown
                 continue
-            if any(cells[len(header) :]):
+            if any(cells[width:]):
                 raise HertError(
-                    f"{file}, row {number}: more cells than the header has; "
-                    f"put a name that holds {delimiter!r} in double quotes"
+                    f"{self._file}, row {number}: more cells than the header has; "
+                    f"put a cell that holds {self.delimiter!r} in double quotes"
                 )
-            named = dict(zip(header, cells, strict=False))
-            row = {name: from_text(named.get(name, "")) for name in (*required, *optional)}
-            if blank := [name for name in required if not row[name]]:
-                raise HertError(f"{file}, row {number}: {blank[0]} is blank")
-            yield number, row
-    except csv.Error as error:
-        if len(lines[start + reader.line_num - 1]) > csv.field_size_limit():
-            raise HertError(f"{file}, row {number + 1}: {_TOO_LONG}") from error
-        raise HertError(
-            f"{file}, row {number + 1}: a quote is not closed, or is out of place ({error})"
-        ) from error
+            yield number, [*map(from_text, cells[:width])] + [""] * (width - len(cells))
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        lines, number = self._lines[self._start :], self._start
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        try:
+            for number, cells in enumerate(reader, self._start + 1):
+                yield number, [cell.replace("\0", "").strip() for cell in cells] or [""]
+        except csv.Error as error:
+            where = f"{self._file}, row {number + 1}"
+            if len(lines[reader.line_num - 1]) > csv.field_size_limit():
+                raise HertError(f"{where}: {TOO_LONG}") from error
+            raise HertError(f"{where}: a quote is not closed, or is out of place ({error})") from error
 
 
-def _find_header(file: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines, 1):
+def _find_header(file: Path, lines: list[str], choices: Sequence[Sequence[str]]) -> tuple[int, str]:
+    for start, line in enumerate(lines):
         for delimiter in DELIMITERS:
-            header = [name_key(cell) for cell in line.split(delimiter)]
-            if set(required) <= set(header):
-                return number, delimiter, header
-    raise HertError(f"{file} has no header row with the columns {' and '.join(required)}")
+            header = {name_key(cell) for cell in line.split(delimiter)}
+            if any(header.issuperset(required) for required in choices):
+                return start, delimiter
+    wanted = " or ".join(map(" and ".join, choices))
+    raise HertError(f"{file} has no header row with the column{'s' * (len(choices[0]) > 1)} {wanted}")
