@@ -1,0 +1,138 @@
+"""How far probes on one surface lie from another, and how far they may.
+
+A `pose` is a 4 x 4 matrix from the probes' own coordinates to the other surface's.
+"""
+
+import numpy as np
+from numba import njit
+
+from hert.matching.tree import ANY_FACING, DEPTH, Tree, nearest, offset, slack_at, vector_at
+from hert.preprocessing.vectors import Vector, dot
+
+LONGEST_STRIDE = 0.004  # radians that a sweep may pass over unseen, while a probe comes no nearer
+
+
+@njit(cache=True, nogil=True)
+def _placed(pose: np.ndarray, probes: np.ndarray, row: int) -> tuple[Vector, Vector]:
+    x, y, z = vector_at(pose, 0, 0), vector_at(pose, 1, 0), vector_at(pose, 2, 0)
+    point, normal = vector_at(probes, row, 0), vector_at(probes, row, 3)
+    placed = dot(x, point) + pose[0, 3], dot(y, point) + pose[1, 3], dot(z, point) + pose[2, 3]
+    return placed, (dot(x, normal), dot(y, normal), dot(z, normal))
+
+
+@njit(cache=True, nogil=True)
+def _gauge(
+    own: Tree,
+    other: Tree,
+    probes: np.ndarray,
+    row: int,
+    pose: np.ndarray,
+    tolerance: float,
+    chords: bool,
+    enough: float,
+    guess: int,
+    stack: np.ndarray,
+) -> tuple[float, float, int]:
+    """A probe's distance, by how much that is too far (or 0), and the nearest triangle.
+
+    With `chords`, the chord error of either mesh is allowed too, where both surfaces face the same way. The
+    wall of a small hole in a coarse cylinder lies within that error, but faces another way.
+    """
+    point, normal = _placed(pose, probes, row)
+    distance, face = nearest(other, point, ANY_FACING, np.inf, enough, guess, stack)
+    if distance <= tolerance or not chords:
+        return distance, max(distance - tolerance, 0.0), face
+    scale = np.sqrt(dot(vector_at(pose, 0, 0), vector_at(pose, 0, 0)))
+    allowed = tolerance + max(scale * probes[row, 6], other.triangles[face, 12])
+    if distance > allowed:  # a flat face ends at a chord of its round rim
+        beside = scale * slack_at(own, vector_at(probes, row, 0), tolerance / scale, stack)
+        allowed = tolerance + max(beside, slack_at(other, point, tolerance, stack))
+    if distance <= allowed and nearest(other, point, normal, 2 * allowed, 2 * allowed, face, stack)[1] < 0:
+        allowed = tolerance
+    return distance, max(distance - allowed, 0.0), face
+
+
+@njit(cache=True, nogil=True)
+def gauge(
+    own: Tree,
+    other: Tree,
+    probes: np.ndarray,
+    pose: np.ndarray,
+    tolerance: float,
+    chords: bool,
+    patience: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each probe's distance and excess, in the other's units.
+
+    With `patience`, it ends so many probes after the first excess, and only the largest distance is exact.
+    """
+    distances, excess, stack = np.zeros(len(probes)), np.zeros(len(probes)), np.empty(DEPTH, np.int32)
+    face, largest, last = np.int64(0), 0.0, len(probes)
+    for row in range(len(probes)):
+        enough = min(largest, tolerance) if patience else 0.0
+        distances[row], excess[row], face = _gauge(
+            own, other, probes, row, pose, tolerance, chords, enough, face, stack
+        )
+        largest = max(largest, distances[row])
+        if patience and excess[row]:
+            last = min(last, row + patience)
+        if row == last:
+            break
+    return distances, excess
+
+
+@njit(cache=True, nogil=True)
+def sweep(
+    own: Tree,
+    other: Tree,
+    probes: np.ndarray,
+    terms: np.ndarray,
+    angle: float,
+    tolerance: float,
+    chords: bool,
+) -> float:
+    """The first angle from this one on at which all probes fit, or one past a full turn.
+
+    The pose at an angle is terms[0] + cos(angle) terms[1] + sin(angle) terms[2]. A probe that is too far
+    by d must travel d before it can fit, so most angles are never looked at.
+    """
+    pose, stack, faces = np.empty((4, 4)), np.empty(DEPTH, np.int32), np.zeros(len(probes), np.int64)
+    row, fitting, stride, before = np.int64(0), 0, 0.0, np.inf
+    while fitting < len(probes) and angle < 2 * np.pi:
+        if not fitting:
+            for i in range(3):
+                for j in range(4):
+                    pose[i, j] = (
+                        terms[0, i, j] + np.cos(angle) * terms[1, i, j] + np.sin(angle) * terms[2, i, j]
+                    )
+        _, excess, faces[row] = _gauge(
+            own, other, probes, row, pose, tolerance, chords, tolerance, faces[row], stack
+        )
+        if excess:
+            arm = _placed(terms[1], probes, row)[0]
+            safe = (excess + tolerance / 2) / (np.sqrt(dot(arm, arm)) + 1e-300)
+            stride = max(safe, min(2 * stride, LONGEST_STRIDE)) if excess > 0.8 * before else safe
+            angle, fitting, before = angle + stride, 0, excess
+        else:
+            row, fitting, before = (row + 1) % len(probes), fitting + 1, np.inf
+    return angle
+
+
+@njit(cache=True, nogil=True)
+def pulls(other: Tree, probes: np.ndarray, pose: np.ndarray, within: float) -> np.ndarray:
+    """For each probe: its place, the way from the nearest spot that faces alike, that distance, the slack.
+
+    A probe with no such spot `within` reach has no way.
+    """
+    rows, stack = np.zeros((len(probes), 8)), np.empty(DEPTH, np.int32)
+    for row in range(len(probes)):
+        point, normal = _placed(pose, probes, row)
+        distance, face = nearest(other, point, normal, within, 0.0, np.int64(0), stack)
+        rows[row, 6] = distance
+        if face >= 0:
+            gap, rows[row, 7] = offset(other.triangles, face, point), other.triangles[face, 12]
+            for axis in range(3):
+                rows[row, axis] = point[axis]
+                touches = distance < 1e-9 * within
+                rows[row, 3 + axis] = other.triangles[face, 9 + axis] if touches else gap[axis] / distance
+    return rows

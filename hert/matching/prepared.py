@@ -1,0 +1,75 @@
+"""A mesh made ready for any number of comparisons."""
+
+from functools import cached_property
+
+import numpy as np
+
+from hert.matching.facets import facets_of
+from hert.matching.tree import build_tree
+from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.surface import Surface
+
+SAMPLES = 512  # spread by area
+GUIDES = 96  # of those, and as many of the triangles' centres, steer the alignment
+
+# Flat faces may differ by this share of the part's diameter, and by so many millimetres at most.
+FLAT_SHARE, FLAT_MOST = 3e-4, 0.02
+# Text files round coordinates to three decimals or six digits. That counts up to a share of the diameter.
+DECIMALS, DIGITS, ROUNDING_SHARE = 0.002, 1e-5, 2e-3
+
+_FRACTIONS = np.random.default_rng(0).random((2, SAMPLES))
+_SHUFFLED = np.random.default_rng(0).permutation(SAMPLES)
+
+
+class Prepared:
+    """Its coordinates are about the surface's centre and along its principal axes, the shortest first.
+
+    A probe is a row of seven numbers: a point on the surface, the normal there (or zeros), and the slack.
+    """
+
+    def __init__(self, mesh: Mesh) -> None:
+        surface = Surface.of(mesh)
+        variances, axes = np.linalg.eigh(surface.covariance)
+        axes[:, 0] *= np.sign(np.linalg.det(axes))
+        self.to_file = transform(axes, mesh.vertices[0] - surface.vertices[0])
+        self.surface = surface = surface.moved(axes.T, 1)
+        self.spreads = np.sqrt(np.abs(variances))
+        self.radius = float(np.linalg.norm(self.spreads))
+        self.diameter = 2 * float(np.linalg.norm(surface.vertices, axis=1).max())
+        farthest = np.linalg.norm(self.to_file[:3, 3]) + self.diameter
+        rounding = min(DECIMALS + DIGITS * farthest, ROUNDING_SHARE * self.diameter)
+        self.tolerance = float(max(min(FLAT_SHARE * self.diameter, FLAT_MOST), rounding))
+
+        self.facets = facets_of(surface.vertices, surface.faces, surface.areas)
+        corners, slack = surface.vertices[surface.faces], self.facets.slack
+        self.normals = surface.normals(np.arange(len(corners)))
+        self.tree = build_tree(corners, self.normals, slack)
+        points, faces = surface.sample(_FRACTIONS)
+        self.samples = self.probes_at(points, faces)[_SHUFFLED]
+        # Small features have little area but many triangles.
+        faces = np.linspace(0, len(corners) - 1, GUIDES).astype(int)
+        self.guides = np.vstack([self.samples[:GUIDES], self.probes_at(corners[faces].mean(axis=1), faces)])
+
+    def probes_at(self, points: np.ndarray, faces: np.ndarray) -> np.ndarray:
+        return np.column_stack([points, self.normals[faces], self.facets.slack[faces]])
+
+    @cached_property
+    def probes(self) -> np.ndarray:
+        """The samples, every triangle's centre and every vertex, so that no feature falls between them."""
+        vertices, faces = self.surface.vertices, self.surface.faces
+        centres = self.probes_at(sum(vertices[faces.T]) / 3, np.arange(len(faces)))
+        return np.vstack([self.samples, centres, np.pad(vertices, ((0, 0), (0, 4)))])
+
+
+def transform(linear: np.ndarray, shift: np.ndarray | float = 0) -> np.ndarray:
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = linear, shift
+    return matrix
+
+
+def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def scale_of(matrix: np.ndarray) -> float:
+    return float(np.linalg.norm(matrix[0, :3]))

@@ -1,0 +1,145 @@
+"""Whether two surfaces are the same: a search for a pose in which all of each lies on the other.
+
+A pose that fails leaves a witness, the probe that fits worst. Later poses must fit the witnesses first, which
+is how the one right turn of a plate or gear is found whose only asymmetry is a small hole.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from hert.matching.fitting import refine
+from hert.matching.gauge import gauge, sweep
+from hert.matching.prepared import Prepared, scale_of
+from hert.matching.spins import Spin, spins
+
+Relation = Literal["identical", "scaled", "mirrored", "different"]
+
+PLAY = (0.002, 0.01, 0.05)  # shares of the radius by which a pose may be off at first, tried in turn
+SAME_SPREADS = 0.04  # of the radius
+MOST_TRIES = 24
+RETRIES = 3
+PATIENCE = 200  # probes looked at after the first misfit, since its neighbours may fit worse
+SWEPT = 48  # probes, besides the witnesses
+
+
+@dataclass(frozen=True)
+class Match:
+    relation: Relation
+    pose: np.ndarray  # from b's prepared coordinates to a's
+    deviation: float  # the largest, in a's units
+
+    @property
+    def scale(self) -> float:
+        """The size of b over that of a."""
+        return float(f"{1 / scale_of(self.pose):.6g}")
+
+
+def relate(
+    a: Prepared, b: Prepared, tolerance: float | None = None, *, scaled: bool = True, mirrored: bool = True
+) -> Match | None:
+    """The plainest relation that holds, of those asked for. A mirror image at any scale is `mirrored`."""
+    ratio = a.radius / b.radius
+    kinds: list[tuple[Relation, float, bool]] = [("identical", 1, False)]
+    kinds += [("mirrored", -1, False)] * mirrored + [("scaled", ratio, True)] * scaled
+    kinds += [("mirrored", -ratio, True)] * (scaled and mirrored)
+    for relation, factor, scaling in kinds:
+        if np.abs(a.spreads - abs(factor) * b.spreads).max() <= SAME_SPREADS * a.radius + (tolerance or 0):
+            pair = Pair(a, b, tolerance, abs(factor))
+            if found := _Search(pair, scaling).among(list(spins(a, b, factor))):
+                return Match(relation, *found)
+    return None
+
+
+class Pair:
+    """Two surfaces and how far they may differ. A tolerance that is given is all that is allowed."""
+
+    def __init__(self, a: Prepared, b: Prepared, tolerance: float | None, scale: float = 1) -> None:
+        self.a, self.b, self.chords = a, b, tolerance is None
+        rounding = 1e-6 * a.diameter  # of the arithmetic and of stored surfaces
+        own = max(a.tolerance, scale * b.tolerance)
+        self.tolerance = own if tolerance is None else max(float(tolerance), rounding)
+
+    def gauge(
+        self, side: int, probes: np.ndarray, pose: np.ndarray, patience: int = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The distance and the excess, in a's units, of probes on a (side 0) or on b (side 1)."""
+        if side:
+            return gauge(self.b.tree, self.a.tree, probes, pose, self.tolerance, self.chords, patience)
+        scale, back = scale_of(pose), np.linalg.inv(pose)
+        found = gauge(self.a.tree, self.b.tree, probes, back, self.tolerance / scale, self.chords, patience)
+        return scale * found[0], scale * found[1]
+
+    def sweep(self, spin: Spin, probes: list[np.ndarray], angle: float, tolerance: float) -> float:
+        """The next angle at which the probes on both sides fit, or one past a full turn."""
+        terms, scale = spin.terms, scale_of(spin.pose)
+        back = np.linalg.inv(spin.pose) @ Spin(np.eye(4), -spin.axis).terms
+        while True:
+            angle = sweep(self.b.tree, self.a.tree, probes[1], terms, angle, tolerance, self.chords)
+            later = sweep(self.a.tree, self.b.tree, probes[0], back, angle, tolerance / scale, self.chords)
+            if later == angle:
+                return angle
+            angle = later
+
+
+class _Search:
+    def __init__(self, pair: Pair, scaling: bool) -> None:
+        self._pair, self._scaling, self._tries = pair, scaling, 0
+        self._witnesses = [np.empty((0, 7)), np.empty((0, 7))]
+
+    def among(self, untried: list[Spin]) -> tuple[np.ndarray, float] | None:
+        """A pose that fits, and its deviation."""
+        for play in PLAY:
+            for spin in untried.copy():
+                tries = self._tries
+                if found := next(self._along(spin, play * self._pair.a.radius), None):
+                    return found
+                if self._tries > tries:
+                    untried = [other for other in untried if other is not spin]
+        return None
+
+    def _along(self, spin: Spin, play: float) -> Iterator[tuple[np.ndarray, float]]:
+        pair, angle = self._pair, 0.0
+        while self._tries < MOST_TRIES:
+            probes = self._led_by_witnesses(slice(None, None, len(pair.a.guides) // SWEPT))
+            angle = pair.sweep(spin, probes, angle, pair.tolerance + play)
+            if angle >= 2 * np.pi:
+                return
+            self._tries += 1
+            pose, deviation, excess = self._settled(spin.at(angle), play)
+            if not excess:
+                yield pose, deviation
+            if excess < 2 * play:  # so slight a difference shows only from a pose as exact as this one
+                spin, play = Spin(Spin(pose, spin.axis).at(-angle), spin.axis), excess / 2
+
+    def _settled(self, pose: np.ndarray, error: float) -> tuple[np.ndarray, float, float]:
+        """The best pose near this one, with its deviation and excess."""
+        pair, before = self._pair, np.inf
+        for _ in range(RETRIES):
+            on_a, on_b = self._led_by_witnesses(slice(None))
+            pose = refine(pair.a, pair.b, pose, (on_a, on_b), error, pair.tolerance, scaling=self._scaling)
+            deviation, excess = self._verify(pose)
+            if not excess or excess > 0.7 * before:
+                break
+            error, before = min(error, excess), excess
+        return pose, deviation, excess
+
+    def _verify(self, pose: np.ndarray) -> tuple[float, float]:
+        deviation = 0.0
+        for everywhere in False, True:
+            for side, part in enumerate((self._pair.a, self._pair.b)):
+                probes = part.probes if everywhere else np.vstack([self._witnesses[side], part.guides])
+                distances, excess = self._pair.gauge(side, probes, pose, PATIENCE)
+                deviation = max(deviation, float(distances.max()))
+                if excess.any():
+                    self._witnesses[side] = np.vstack([probes[excess.argmax()], self._witnesses[side]])
+                    return deviation, float(excess.max())
+        return deviation, 0.0
+
+    def _led_by_witnesses(self, guides: slice) -> list[np.ndarray]:
+        parts = self._pair.a, self._pair.b
+        return [
+            np.vstack([own, part.guides[guides]]) for own, part in zip(self._witnesses, parts, strict=True)
+        ]
