@@ -13,12 +13,13 @@ from hert.backbones.network import Trainable
 from hert.backbones.settings import MVCNNSettings
 from hert.compute import has_bfloat16
 from hert.errors import HertError
+from hert.training.precision import cpu_bfloat16, cpu_has_bfloat16
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 CROP_AREA = (0.08, 1.0)
 CROP_ASPECT = 4 / 3
-CACHED_VIEWS = 4  # a CPU takes this many views at a time, since their feature maps fit its cache
+CACHED_VIEWS = 4  # in float32 a CPU takes this many views at a time, so that their maps fit its cache
 
 
 class MVCNN(Trainable):
@@ -60,8 +61,9 @@ class MVCNN(Trainable):
     def encode(self, views: Tensor) -> Tensor:
         colour = (views.flatten(0, 1)[:, None] - self.mean) / self.deviation
         colour = colour.contiguous(memory_format=torch.channels_last)
-        pieces = colour.split(CACHED_VIEWS) if views.is_cpu and not self.training else [colour]
-        with torch.autocast("cuda", torch.bfloat16, enabled=has_bfloat16(views.device)):
+        in_pieces = views.is_cpu and not self.training and not cpu_has_bfloat16()
+        pieces = colour.split(CACHED_VIEWS) if in_pieces else [colour]
+        with torch.autocast("cuda", torch.bfloat16, enabled=has_bfloat16(views.device)), cpu_bfloat16():
             maps = torch.cat([self.trunk(piece) for piece in pieces])
         return maps.mean((2, 3), dtype=torch.float32).unflatten(0, views.shape[:2]).amax(1)
 

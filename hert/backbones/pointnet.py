@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from hert.backbones.network import Trainable
 from hert.backbones.settings import PointNetSettings
 from hert.training.layers import dense
+from hert.training.precision import cpu_bfloat16
 
 
 class PooledLayer(nn.Module):
@@ -40,7 +41,7 @@ class PooledLayer(nn.Module):
         if not self.training:
             return running_mean, running_variance
         weight, centre = self.linear.weight, x.mean(0)
-        mean = weight @ centre
+        mean = (weight * centre).sum(1)
         centred = x - centre.detach()  # the covariance's gradient with respect to the centre is zero
         variance = (weight @ (centred.T @ centred) * weight).sum(1).clamp(min=0) / len(x)
         batches = self.get_buffer("norm.num_batches_tracked").add_(1)
@@ -55,10 +56,15 @@ def _winners(x: Tensor, weight: Tensor) -> Tensor:
     if x.is_cuda:
         return (weight @ x.mT).argmax(2)
     # On the CPU, one object at a time keeps the products in the cache, and NumPy's argmax is the faster.
-    products = x.new_empty(len(weight), x.shape[1])
-    return torch.stack(
-        [torch.from_numpy(torch.mm(weight, cloud.T, out=products).numpy().argmax(1)) for cloud in x]
-    )
+    # NumPy has no bfloat16, but floats that are not negative have the order of the integers with their bits.
+    # Measured from the first point, the highest W x is never negative.
+    weight, products = weight.to(x.dtype), x.new_empty(len(weight), x.shape[1])
+    bits = products.view(torch.uint8).numpy().view(f"i{x.element_size()}")
+    winners = x.new_empty(len(x), len(weight), dtype=torch.int64)
+    for cloud, its_winners in zip(x, winners.numpy(), strict=True):
+        torch.mm(weight, (cloud - cloud[0]).T, out=products)
+        bits.argmax(1, out=its_winners)
+    return winners
 
 
 class CloudEncoder(nn.Module):
@@ -99,4 +105,5 @@ class PointNet(Trainable):
         return points * scale + torch.empty_like(scale).uniform_(-0.2, 0.2)
 
     def encode(self, points: Tensor) -> Tensor:
-        return self.encoder(points @ self.transform(points))
+        with cpu_bfloat16(self.training):
+            return self.encoder(points @ self.transform(points))

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from hert.backbones.network import Trainable
 from hert.backbones.settings import ShapeNetsSettings
 from hert.training.layers import dense
+from hert.training.precision import cpu_bfloat16
 
 
 def normalised(convolution: nn.Conv3d) -> nn.Module:
@@ -39,4 +40,5 @@ class ShapeNets(Trainable):
         return voxels
 
     def encode(self, voxels: Tensor) -> Tensor:
-        return self.layers(voxels)
+        with cpu_bfloat16(self.training):
+            return self.layers(voxels)

@@ -23,9 +23,9 @@ class Backbone:
 
 
 BACKBONES = {
-    "mvcnn": Backbone("hert.backbones.mvcnn:MVCNN", "views", lambda s: s.mvcnn.trainable != "none", 2),
-    "pointnet": Backbone("hert.backbones.pointnet:PointNet", "points", lambda _: True, 2),
-    "shapenets": Backbone("hert.backbones.shapenets:ShapeNets", "voxels", lambda _: True, 2),
+    "mvcnn": Backbone("hert.backbones.mvcnn:MVCNN", "views", lambda s: s.mvcnn.trainable != "none", 3),
+    "pointnet": Backbone("hert.backbones.pointnet:PointNet", "points", lambda _: True, 3),
+    "shapenets": Backbone("hert.backbones.shapenets:ShapeNets", "voxels", lambda _: True, 3),
     "foundation": Backbone("hert.backbones.foundation.model:Foundation", "views", lambda _: False),
     "siglip": Backbone("hert.backbones.foundation.model:Siglip", "views", lambda _: False),
     "geometry": Backbone("hert.backbones.geometry:Geometry", "geometry", lambda _: False),

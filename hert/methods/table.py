@@ -25,12 +25,12 @@ class MethodInfo:
 
 
 def _hert(function: str, role: Literal["method", "ablation", "control"]) -> MethodInfo:
-    return MethodInfo(f"hert.methods.hert:{function}", "hert", "hert", role)
+    return MethodInfo(f"hert.methods.hert:{function}", "hert", "hert", role, version=2)
 
 
 def _compared(name: str, transductive: bool = False) -> MethodInfo:
     target = f"hert.methods.compared.{name}:fit"
-    return MethodInfo(target, name, name, "compared", transductive=transductive, version=2)
+    return MethodInfo(target, name, name, "compared", transductive=transductive, version=3)
 
 
 def _control(name: str) -> MethodInfo:

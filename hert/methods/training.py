@@ -12,8 +12,9 @@ from hert.compute import Compute, has_bfloat16
 from hert.errors import HertError
 from hert.training.checkpoints import resumable
 from hert.training.optimisers import Sgd
+from hert.training.precision import cpu_has_bfloat16
 
-CHUNK_ROWS = {"cpu": 512, "cuda": 16384}
+CHUNK_ROWS = {"cpu": 1024, "cuda": 16384}
 MOMENTUM = 0.9
 WEIGHT_DECAY = 5e-4
 
@@ -55,7 +56,7 @@ def descend(
     optimiser = Sgd(model.parameters(), 0, MOMENTUM, WEIGHT_DECAY)
     count = sum(rows.stop - rows.start for rows in pieces)
     device = compute.device.type
-    bfloat16 = has_bfloat16(compute.device)
+    bfloat16 = cpu_has_bfloat16() if device == "cpu" else has_bfloat16(compute.device)
 
     def gradients(rows: slice) -> list[Tensor]:
         with torch.enable_grad(), torch.autocast(device, torch.bfloat16, enabled=bfloat16):

@@ -12,17 +12,21 @@ import torch
 from hert.backbones.embedding import embed, load_backbone
 from hert.backbones.hub import model_file
 from hert.backbones.mvcnn import MVCNN
-from hert.backbones.pointnet import PointNet, PooledLayer
-from hert.backbones.settings import MVCNNSettings, PointNetSettings
+from hert.backbones.pointnet import PointNet, PooledLayer, _winners
+from hert.backbones.settings import MVCNNSettings, PointNetSettings, ShapeNetsSettings
+from hert.backbones.shapenets import ShapeNets
 from hert.compute import Compute
 from hert.errors import HertError
 from hert.training.optimisers import Adam, Sgd, shuffled_batches
 from tests.backbones.tiny import DEVICES, save_resnet, shapes, tiny_settings
+from tests.precision import bfloat16
 
 
 @pytest.fixture(autouse=True)
-def seeded():
+def seeded_and_in_float32():
     torch.manual_seed(0)
+    with bfloat16(False):
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -155,6 +159,31 @@ def test_the_pooled_layer_equals_batch_norm_and_maximum_over_every_point(device,
             torch.autograd.grad(theirs.sin().sum(), [x, *plain.parameters()]),
         )
         torch.testing.assert_close(layer.state_dict(), plain.state_dict())
+
+
+@pytest.mark.parametrize("offset", [-5, 0, 5])
+def test_the_winning_points_in_bfloat16_are_the_highest_but_for_rounding(offset):
+    x, weight = (torch.randn(3, 200, 16) + offset).bfloat16(), torch.rand(50, 16)
+    products = weight @ x.float().mT
+    torch.testing.assert_close(
+        products.gather(2, _winners(x, weight)[..., None])[..., 0], products.amax(2), atol=0.1, rtol=0
+    )
+
+
+@pytest.mark.parametrize("name", ["mvcnn", "pointnet", "shapenets"])
+def test_bfloat16_changes_features_by_rounding_alone(name):
+    model = {
+        "mvcnn": lambda: MVCNN(MVCNNSettings(size=32)),
+        "pointnet": lambda: PointNet(PointNetSettings()),
+        "shapenets": lambda: ShapeNets(ShapeNetsSettings()),
+    }[name]()
+    batch = torch.from_numpy(shapes(name, 8)[0])
+    with torch.no_grad():
+        exact = model(batch)
+        with bfloat16(True):
+            rounded = model(batch).float()
+    assert not torch.equal(rounded, exact)
+    assert torch.cosine_similarity(rounded, exact).min() > 0.99
 
 
 def test_pointnet_ignores_order_position_and_scale():

@@ -13,6 +13,7 @@ from hert.methods.set import Tuning
 from hert.methods.settings import HreSettings, SetSettings
 from hert.methods.training import cosine_rates, descend
 from hert.training.seeds import seeded
+from tests.precision import bfloat16
 
 CPU = Compute.choose("cpu")
 
@@ -82,6 +83,7 @@ def test_set_loss():
     assert tuning.loss(smoothed, fine).item() == pytest.approx(np.mean(losses), rel=1e-5)
 
 
+@bfloat16(False)
 def test_descent_over_uneven_pieces_is_full_batch_sgd():
     with seeded(0):
         x, ours = torch.randn(10, 3), torch.nn.Linear(3, 2)

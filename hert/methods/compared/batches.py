@@ -9,6 +9,7 @@ from torch import Tensor
 from hert.methods.training import refuse_divergence
 from hert.training.checkpoints import resumable
 from hert.training.optimisers import Optimiser, shuffled_batches
+from hert.training.precision import cpu_bfloat16
 
 
 def minimise(
@@ -27,7 +28,8 @@ def minimise(
     state = [totals, *buffers, *(tensor for optimiser in optimisers for tensor in optimiser.state())]
     for epoch in resumable(epochs, state, checkpoint, label):
         for rows in shuffled_batches(count, batch, device):
-            value = loss(rows)
+            with cpu_bfloat16():
+                value = loss(rows)
             value.backward()
             for optimiser in optimisers:
                 optimiser.step()

@@ -72,7 +72,7 @@ def fit(task: Task, run: Run) -> Fitted:
     def loss(rows: Tensor) -> Tensor:
         # Seeded from the CPU's generator, whose state a checkpoint can restore on any device.
         generator.manual_seed(int(torch.randint(2**62, ())))
-        values = model.transform(vertices)
+        values = model.transform(vertices).float()
         kept = torch.rand(values.shape, generator=generator, device=compute.device) >= DROPOUT
         return model.loss(hypergraph.smooth(values * kept / (1 - DROPOUT))[train[rows]], fine[rows])
 
