@@ -17,8 +17,10 @@ from hert.evaluation.tasks import all_objects, make_task
 from hert.methods.settings import MethodSettings
 from hert.methods.table import METHODS, load
 from hert.methods.task import Fitted, Run
+from hert.methods.training import chunks
+from hert.parallel import ordered_map
 from hert.progress import progress
-from hert.storage.features import FeatureTable, read_features
+from hert.storage.features import FeatureTable, read_features, read_label_columns
 from hert.storage.hdf5 import create_hdf5, open_hdf5, write_strings
 
 Losses = dict[str, list[float]]
@@ -41,24 +43,29 @@ def fit_family(
         for number, name in enumerate(methods)
         for seed in range(benchmark.seeds if infos[name].seeded else 1)
     }
-    rounds = [(seed, hold_out) for seed in range(benchmark.seeds) for hold_out in (False, True)]
-    for seed, hold_out in progress(rounds, f"fitting {infos[methods[0]].family}", len(rounds)):
-        # A method that learns from training objects alone is fitted once for both protocols.
-        wanted: dict[str, dict[str, Path]] = {}
-        for (protocol, name, its_seed), path in files.items():
-            own_fit = protocol == HELD_OUT and infos[name].transductive
-            if its_seed == seed and own_fit == hold_out and not path.exists():
-                wanted.setdefault(name, {})[protocol] = path
-        if not wanted:
-            continue
+    # By seed and by whether the queries are held out: each method's files still to write, by protocol.
+    rounds: dict[tuple[int, bool], dict[str, dict[str, Path]]] = {}
+    for (protocol, name, seed), path in files.items():
+        if not path.exists():
+            # A method that learns from training objects alone is fitted once for both protocols.
+            hold_out = protocol == HELD_OUT and infos[name].transductive
+            rounds.setdefault((seed, hold_out), {}).setdefault(name, {})[protocol] = path
+    at_once = _rounds_at_once(features, methods, compute)
+    compute = replace(compute, threads=compute.threads // at_once)
+
+    def fit_round(which: tuple[int, bool]) -> None:
+        seed, hold_out = which
         table = read_features(features)  # read again, since a user's method may change its arrays in place
         shared: dict[Any, Any] = {}
         unfinished = checkpoints / f"{HELD_OUT if hold_out else STANDARD}-{seed}"
-        for name, paths in wanted.items():
+        for name, paths in rounds[which].items():
             run = Run(seed, benchmark.settings_of(name, settings), compute, shared, unfinished)
             embedding, losses = _fit(table, name, run, hold_out)
             for protocol, path in paths.items():
                 write_fit(path, embedding(protocol), losses, table.id)
+
+    fitting = ordered_map(fit_round, sorted(rounds), at_once)
+    list(progress(fitting, f"fitting {infos[methods[0]].family}", len(rounds)))
 
     with create_hdf5(out) as file:
         file.attrs[LEAVE_ONE_OUT] = benchmark.leave_one_out
@@ -82,6 +89,18 @@ def write_fit(path: Path, embedding: np.ndarray, losses: Losses, ids: np.ndarray
         file["embedding"] = embedding
         file["losses"] = json.dumps({stage: list(map(float, values)) for stage, values in losses.items()})
         write_strings(file, "id", ids)
+
+
+def _is_our_network(name: str) -> bool:
+    """Tests check that these embed a batch as they would each object alone, and may be fitted in threads."""
+    return name in METHODS and METHODS[name].seeded
+
+
+def _rounds_at_once(features: Path, methods: Sequence[str], compute: Compute) -> int:
+    """A fit uses a core for each chunk of rows. On a small set, the spare cores take other seeds."""
+    if compute.device.type != "cpu" or not all(map(_is_our_network, methods)):
+        return 1
+    return max(1, compute.threads // len(chunks(len(read_label_columns(features).id), compute)))
 
 
 @one_thread()
@@ -116,13 +135,14 @@ def _fit(
         embedding = np.empty((len(given), known.shape[1]), np.result_type(known, np.float32))
         embedding[given] = known
         objects = all_objects(table, info.uses_coarse)
-        # One call for each, so that no object can help another.
-        for row in np.flatnonzero(~given | (is_query & (protocol == HELD_OUT)))[:, None]:
-            new = np.asarray(fitted.embed(objects[row]))
-            check_embedding(new, table.id[row], f"the held-out embedding by '{name}'")
+        unknown = np.flatnonzero(~given | (is_query & (protocol == HELD_OUT)))
+        # Any other method gets one call for each, so that no object can help another.
+        for rows in [unknown] if len(unknown) and _is_our_network(name) else unknown[:, None]:
+            new = np.asarray(fitted.embed(objects[rows]))
+            check_embedding(new, table.id[rows], f"the held-out embedding by '{name}'")
             if new.shape[1] != known.shape[1]:
                 raise HertError(f"'{name}' embeds a query in {new.shape[1]} numbers, not {known.shape[1]}")
-            embedding[row] = new
+            embedding[rows] = new
         return embedding
 
     return embed_table, fitted.losses

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from hert.progress import SECONDS_BETWEEN_SAVES, progress
 from hert.storage.weights import read_weights, write_weights
+from hert.training.seeds import GENERATOR_LOCK
 
 
 def resumable(rounds: int, state: Sequence[Tensor], checkpoint: Path | None, label: str) -> Iterator[int]:
@@ -22,7 +23,8 @@ def resumable(rounds: int, state: Sequence[Tensor], checkpoint: Path | None, lab
         saved = read_weights(checkpoint)
         for place, tensor in enumerate(state):
             tensor.detach().copy_(saved[str(place)])
-        torch.set_rng_state(saved["random"])
+        with GENERATOR_LOCK:
+            torch.set_rng_state(saved["random"])
         done = int(saved["done"])
     saved_at = time.monotonic()
     for number in progress(range(done, rounds), label, rounds - done):

@@ -14,16 +14,18 @@ from hert.methods.table import METHODS, load
 from hert.methods.task import Fitted, Run, declare
 from hert.storage.features import write_features
 from tests.evaluation.small import small_table, tiny, with_unseen_labels_shuffled
+from tests.methods.synthetic import cosines
+from tests.precision import bfloat16
 
 CPU = Compute.choose("cpu")
 OWN = "tests.evaluation.test_fitting:own_method"
 FAMILIES = BenchmarkSettings().families()
 
 
-def fit(folder, table, methods, **benchmark):
+def fit(folder, table, methods, compute=CPU, **benchmark):
     write_features(folder / "features.h5", table)
     settings = BenchmarkSettings(methods=methods, **{"seeds": 3} | benchmark)
-    fit_family(folder / "features.h5", methods, tiny(), settings, CPU, folder / "out.h5", folder / "kept")
+    fit_family(folder / "features.h5", methods, tiny(), settings, compute, folder / "out.h5", folder / "kept")
     return folder / "out.h5"
 
 
@@ -61,6 +63,22 @@ def test_a_method_marked_as_not_using_coarse_labels_is_the_same_with_others(name
 def test_a_method_marked_as_unseeded_is_the_same_with_another_seed(name):
     runs = (replace(tiny_run(name), seed=seed) for seed in (0, 1))
     np.testing.assert_array_equal(*(fit_once(small_table(), name, run)[0] for run in runs))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_seeds_fitted_side_by_side_give_the_same_bytes(tmp_path, family):
+    one, many = (
+        fit(tmp_path / str(threads), small_table(), FAMILIES[family], replace(CPU, threads=threads), seeds=2)
+        for threads in (1, 4)
+    )
+    assert one.read_bytes() == many.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["hert", "hgm2r", "sdml", "cmcl", "trangcn", "c2ae"])
+def test_training_in_bfloat16_changes_similarities_by_rounding_alone(name):
+    exact, rounded = (bfloat16(on)(fit_once)(small_table(), name, tiny_run(name))[0] for on in (False, True))
+    assert not np.array_equal(exact, rounded)
+    np.testing.assert_allclose(cosines(rounded, rounded), cosines(exact, exact), atol=0.02)
 
 
 def own_method(task, run):
