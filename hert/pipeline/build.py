@@ -26,6 +26,7 @@ from hert.pipeline.receipts import describe_absent, is_fresh
 from hert.pipeline.rejected import describe_rejected, read_rejected
 from hert.report.summary import summary
 from hert.running.validation import merge
+from hert.running.workers import KEEP_FREED_MEMORY
 from hert.storage import layout
 from hert.storage.atomic import write_json
 from hert.storage.digests import Digests
@@ -37,6 +38,7 @@ class Build:
 
     def __init__(self, workflow: Any) -> None:
         """Takes the workspace's lock, and compares every receipt with the present state."""
+        os.environ.update(KEEP_FREED_MEMORY)  # for the jobs: page faults cost a fifth of training's time
         self._workflow = workflow
         self._stale: set[str] | None = None
         overrides = dict(workflow.config)

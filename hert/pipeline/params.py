@@ -17,7 +17,7 @@ from hert.errors import HertError
 from hert.evaluation.settings import BenchmarkSettings
 from hert.methods.settings import MethodSettings
 from hert.preprocessing.settings import PreprocessSettings, Up
-from hert.running.plugins import check_own_settings, plain_name
+from hert.running.plugins import check_own_settings
 from hert.running.validation import merge, validate
 
 PARAMS = Path("params.yaml")
@@ -138,7 +138,7 @@ def _resolve_one(name: object, common: Mapping[str, Any], own: object) -> Datase
     own = {"preset": name if name in PRESETS else None, **own}
     dataset = validate(Dataset, merge(common, own), f"datasets.{name}")
     fitted = [method for family in dataset.benchmark.families().values() for method in family]
-    if unknown := dataset.tuning.keys() - {*fitted, *map(plain_name, fitted)}:
+    if unknown := dataset.tuning.keys() - set(fitted):
         raise HertError(f"datasets.{name}.tuning has '{min(unknown)}', which `benchmark` does not list")
     tuning = {method: _found(folder) for method, folder in dataset.tuning.items()}
     dataset = replace(dataset, path=_found(dataset.path), tuning=tuning)

@@ -1,5 +1,7 @@
 """Running one job, in the process that Snakemake started for it."""
 
+import atexit
+import gc
 import glob
 import io
 import json
@@ -38,6 +40,8 @@ def log_to(path: Path) -> None:
 
 def run_job(key: tuple[str, str, str], threads: int, gpu: bool) -> None:
     os.environ.update(ONE_THREAD)  # before NumPy is imported; jobs spend their cores through `ordered_map`
+    gc.set_threshold(50_000)  # collections at the usual rate take a third of the time of importing torch
+    atexit.register(gc.freeze)  # which spares the interpreter its last ones
     with ExitStack() as held:
         held.enter_context(state.announce_job())
         run = json.loads(state.RUN.read_bytes())

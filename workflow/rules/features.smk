@@ -4,6 +4,7 @@ rule training_set:
     input: build.inputs("training_set")
     output: build.outputs("training_set")
     log: build.log("training_set")
+    priority: 2
     threads: 1
     resources: mem_mb=2000, runtime=30, gpu=0
     shell: build.command("training_set")
@@ -47,6 +48,7 @@ rule assemble:
     input: build.inputs("assemble")
     output: build.outputs("assemble")
     log: build.log("assemble")
+    priority: 2  # it is quick, and the long fits wait for it
     threads: 1
     resources: mem_mb=8000, runtime=30, gpu=0
     shell: build.command("assemble")

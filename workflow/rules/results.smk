@@ -1,9 +1,15 @@
+def is_long_fit(wildcards):
+    """These two train an auto-encoder on every object, which takes most of the time of fitting."""
+    return wildcards.name.endswith(("-hert", "-hgm2r"))
+
+
 rule fit_methods:
     """Fit the methods that share work, for every seed and protocol."""
     input: build.inputs("fit_methods")
     output: build.outputs("fit_methods")
     log: build.log("fit_methods")
-    threads: max(1, min(8, workflow.cores // 4))
+    priority: lambda wildcards: int(is_long_fit(wildcards))
+    threads: lambda wildcards: max(1, min(8, workflow.cores // (2 if is_long_fit(wildcards) else 4)))
     resources: mem_mb=8000, runtime=1440, gpu=1
     shell: build.command("fit_methods")
 
