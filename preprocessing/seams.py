@@ -93,6 +93,11 @@ class Sides:
         return free[np.stack([own, nearest], axis=1)[found]]
 
 
+def members(labels: np.ndarray) -> list[np.ndarray]:
+    """For each label, the items that have it, in their order."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+
+
 @njit(cache=True)
 def connect(count: int, pairs: np.ndarray, opposed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A label for each set of linked items, and signs that differ where a link is `opposed`.

@@ -1,38 +1,59 @@
 """The solids that a mesh's faces enclose, and their volumes, whichever way the faces are wound."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numba import njit
 
+from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import Mesh
-from hert.preprocessing.seams import Sides, connect
+from hert.preprocessing.seams import Sides, connect, members
 from hert.preprocessing.vectors import cross, dot, edge
 
 _LEAK = 0.03  # a shell is closed if its holes leave its volume in doubt by less than this share
+_TIGHT = 1e-6  # and with less doubt than this, it lacks no face
 _FLAT = 1e-7  # in lengths of a shell: with less mean thickness it holds nothing but rounding
 _LOOSE_AREA = 0.05  # the share of a mesh with a volume that may be open sheets
 _MOST_CRACKS = 300_000  # free sides
-_MOST_SHELLS = 20_000  # all pairs of their boxes are compared
-_PROBES = 32
+_PROBES = 16  # vertices of a shell that are tested for lying within another
 # No face of a real part is parallel to these axes, so rays along them do not graze it.
 _ASKEW = np.linalg.qr(np.sqrt([[2, 3, 5], [7, 11, 13], [19, 17, 23]]))[0]
 
 
+@dataclass(frozen=True)
+class Pieces:
+    """Solids, each with its cavities, and open sheets."""
+
+    labels: np.ndarray  # of each face
+    areas: np.ndarray
+    volumes: np.ndarray  # NaN for a sheet
+
+    @property
+    def volume(self) -> float:
+        return total_volume(self.areas, self.volumes)
+
+    def faces(self) -> list[np.ndarray]:
+        return members(self.labels)
+
+
+def solids(mesh: Mesh) -> Pieces:
+    """Solids that touch come apart if each has kept its own faces, wound its own way."""
+    shells = _shells(Sides.of(mesh))
+    owners, own = _owners(mesh, shells), np.arange(len(shells.areas))
+    volumes = np.where(shells.closed, np.abs(shells.volumes), np.nan) * np.where(owners == own, 1, -1)
+    pieces = np.unique(owners, return_inverse=True)[1]
+    return Pieces(pieces[shells.labels], np.bincount(pieces, shells.areas), np.bincount(pieces, volumes))
+
+
 def volume(mesh: Mesh) -> float:
     """Without cavities, or NaN if the surface is open. Where solids overlap, each counts in full."""
-    shells = _shells(Sides.of(mesh))
-    if shells.areas[~shells.closed].sum() > _LOOSE_AREA * shells.areas.sum():
-        return np.nan
-    return float(np.nansum(_with_cavities(mesh, shells)[1]))
+    return solids(mesh).volume
 
 
-def solids(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
-    """The number of each face's piece, and each piece's volume, which is NaN for an open sheet.
-
-    Solids that touch come apart if each has kept its own faces, wound its own way.
-    """
-    return _with_cavities(mesh, _shells(Sides.of(mesh)))
+def total_volume(areas: np.ndarray, volumes: np.ndarray) -> float:
+    is_open = areas[np.isnan(volumes)].sum() > _LOOSE_AREA * areas.sum()
+    return np.nan if is_open else float(np.nansum(volumes))
 
 
 @dataclass(frozen=True)
@@ -41,7 +62,7 @@ class _Shells:
     signs: np.ndarray  # -1 for a face that is wound against most of its shell
     areas: np.ndarray  # of each shell
     volumes: np.ndarray  # negative if it is wound inwards
-    closed: np.ndarray
+    doubts: np.ndarray  # of the volumes
 
     @classmethod
     def of(cls, sides: Sides, pairs: np.ndarray) -> "_Shells":
@@ -53,72 +74,84 @@ class _Shells:
         volumes = np.trace(moments, axis1=1, axis2=2) / 3
         doubt = np.abs(moments - volumes[:, None, None] * np.eye(3)).max(axis=(1, 2))
         doubt += np.linalg.norm(normals, axis=1) * np.sqrt(areas) / 6
-        return cls(labels, signs, areas, volumes, doubt + _FLAT * areas**1.5 < _LEAK * np.abs(volumes))
+        return cls(labels, signs, areas, volumes, doubt)
 
-    def open_faces(self) -> np.ndarray:
-        return ~self.closed[self.labels]
+    @property
+    def closed(self) -> np.ndarray:
+        return self.doubts + _FLAT * self.areas**1.5 < _LEAK * np.abs(self.volumes)
+
+    @property
+    def unfinished(self) -> np.ndarray:
+        return ~self.closed | (self.doubts > _TIGHT * np.abs(self.volumes))
 
 
 def _shells(sides: Sides) -> _Shells:
     """What plain edges leave open is continued where solids touch, and then across cracks."""
     pairs = sides.plain()
     shells = _Shells.of(sides, pairs)
-    if (sides.crowds > 2).any() and not shells.closed.all():
+    if (sides.crowds > 2).any() and shells.unfinished.any():
         a, b, c = (sides.mesh.vertices - sides.mesh.vertices.mean(axis=0))[sides.mesh.faces.T]
         outwards = shells.signs * np.sign(shells.signs @ (np.cross(a, b) * c).sum(axis=1))
-        pairs = np.vstack([pairs, sides.at_junctions(-outwards * shells.open_faces())])
+        pairs = np.vstack([pairs, sides.at_junctions(-outwards * shells.unfinished[shells.labels])])
         shells = _Shells.of(sides, pairs)
-    free = sides.free()[shells.open_faces()[sides.free() // 3]]
-    if (~shells.closed).sum() > 1 and 0 < len(free) <= _MOST_CRACKS:
+    free = sides.free()[shells.unfinished[shells.labels[sides.free() // 3]]]
+    if shells.unfinished.sum() > 1 and 0 < len(free) <= _MOST_CRACKS:
         shells = _Shells.of(sides, np.vstack([pairs, sides.across_cracks(free)]))
     return shells
 
 
-def _with_cavities(mesh: Mesh, shells: _Shells) -> tuple[np.ndarray, np.ndarray]:
-    """A closed shell that lies wholly within a solid is a cavity of it."""
-    volumes, owners = np.where(shells.closed, np.abs(shells.volumes), np.nan), np.arange(len(shells.areas))
-    closed = np.argsort(-volumes)[: min(shells.closed.sum(), _MOST_SHELLS)]
-    if len(closed) > 1:
-        corners = ((mesh.vertices - mesh.vertices[0]) @ _ASKEW)[mesh.faces]
-        faces = np.split(np.argsort(shells.labels), np.cumsum(np.bincount(shells.labels)))
-        surfaces = [corners[faces[shell]] for shell in closed]
-        low, high = (np.array([end(each, (0, 1)) for each in surfaces]).T.copy() for end in (np.min, np.max))
-        containers = np.full(len(closed), -1)
-        for rank, surface in enumerate(surfaces):  # the largest first, so the nearest container is the last
-            if containers[rank] >= 0 and owners[closed[containers[rank]]] == closed[containers[rank]]:
-                owners[closed[rank]] = closed[containers[rank]]
-            within = np.flatnonzero(((low > low[:, rank, None]) & (high < high[:, rank, None])).all(axis=0))
-            if len(within := within[within > rank]):
-                inside = _inside(surface, np.concatenate([_probes(surfaces[other]) for other in within]))
-                containers[within[inside.reshape(len(within), -1).all(axis=1)]] = rank
-    volumes[owners != np.arange(len(owners))] *= -1
-    pieces = np.unique(owners, return_inverse=True)[1]
-    return pieces[shells.labels], np.bincount(pieces, volumes)
+def _owners(mesh: Mesh, shells: _Shells) -> np.ndarray:
+    """Each shell's own number, or for a cavity that of the solid which it lies wholly within."""
+    owners, closed = np.arange(len(shells.areas)), shells.closed
+    if not 1 < closed.sum() <= limits.PIECES:
+        return owners
+    corners = ((mesh.vertices - mesh.vertices[0]) @ _ASKEW)[
+        mesh.faces[np.argsort(shells.labels, kind="stable")]
+    ]
+    starts = np.append(0, np.cumsum(np.bincount(shells.labels)))
+    low, high = (end.reduceat(corners.reshape(-1, 3), 3 * starts[:-1]) for end in (np.minimum, np.maximum))
+    bounds, containers = np.hstack([low, -high]).T.copy(), owners.copy()
+
+    @cache
+    def probes(shell: int) -> np.ndarray:
+        """Just beyond its ends too, since a shell that is flush with another is not within it."""
+        points = corners[starts[shell] : starts[shell + 1]].reshape(-1, 3)
+        ends = points[np.concatenate([points.argmin(axis=0), points.argmax(axis=0)])]
+        spread = points[np.arange(_PROBES) * len(points) // _PROBES]
+        return np.concatenate([ends + 1e-4 * (ends - spread.mean(axis=0)), spread])
+
+    for shell in np.flatnonzero(closed)[np.argsort(-np.abs(shells.volumes[closed]))]:
+        if owners[containers[shell]] == containers[shell]:  # what lies in a cavity is a solid again
+            owners[shell] = containers[shell]
+        if len(within := np.flatnonzero(closed & (bounds > bounds[:, shell, None]).all(axis=0))):
+            inside = _inside(
+                corners[starts[shell] : starts[shell + 1]], np.concatenate([*map(probes, within)])
+            )
+            containers[within[inside.reshape(len(within), -1).all(axis=1)]] = shell
+    return owners
 
 
-def _probes(corners: np.ndarray) -> np.ndarray:
-    """Points of a shell, and just beyond its ends: one that is flush with another is not within it."""
-    points = corners.reshape(-1, 3)
-    ends = points[np.concatenate([points.argmin(axis=0), points.argmax(axis=0)])]
-    spread = corners[np.linspace(0, len(corners) - 1, _PROBES).astype(int)].mean(axis=1)
-    return np.vstack([ends + 1e-4 * (ends - ends.mean(axis=0)), spread])
-
-
-@njit(cache=True)
 def _inside(corners: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Whether a ray from each point along z crosses an odd number of the triangles."""
     order = np.argsort(points[:, 0])
-    xs, odd = points[order, 0], np.zeros(len(points), np.bool_)
-    for a, b, c in corners:
-        first, last = np.searchsorted(xs, min(a[0], b[0], c[0])), np.searchsorted(xs, max(a[0], b[0], c[0]))
-        for point in order[first:last]:
+    spans = np.searchsorted(points[order, 0], corners[:, :, 0])
+    return _crossings(corners, points, order, spans) % 2 == 1
+
+
+@njit(cache=True)
+def _crossings(corners: np.ndarray, points: np.ndarray, order: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """`spans` are the places of the triangles' corners among the points, in their `order` along x."""
+    counts = np.zeros(len(points), np.int64)
+    for face in range(len(corners)):
+        a, b, c = corners[face, 0], corners[face, 1], corners[face, 2]
+        span = spans[face, 0], spans[face, 1], spans[face, 2]
+        for point in order[min(span) : max(span)]:
             x, y, z = points[point, 0], points[point, 1], points[point, 2]
             u = (b[0] - x) * (c[1] - y) - (b[1] - y) * (c[0] - x)
             v = (c[0] - x) * (a[1] - y) - (c[1] - y) * (a[0] - x)
             w = (a[0] - x) * (b[1] - y) - (a[1] - y) * (b[0] - x)
-            if u * v > 0 and u * w > 0 and (u * a[2] + v * b[2] + w * c[2]) / (u + v + w) > z:
-                odd[point] = not odd[point]
-    return odd
+            counts[point] += u * v > 0 and u * w > 0 and (u * a[2] + v * b[2] + w * c[2]) / (u + v + w) > z
+    return counts
 
 
 @njit(cache=True)

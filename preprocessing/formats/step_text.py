@@ -18,6 +18,10 @@ _ENTITY = re.compile(rb"#(\d+)=(\w*)\(([^;]*)")
 _DOCUMENTS = re.compile(rb"DOCUMENT(?:_FILE|S)\s*\(")  # the second ends ..._WITH_ASSOCIATED_DOCUMENTS
 _ESCAPE = re.compile(r"\\X2\\((?:[0-9A-F]{4})+)\\X0\\|\\X\\([0-9A-F]{2})|\\S\\(.)|(?<=.)\\\\|''")
 _WITH_DOCUMENTS = "PRODUCT_DEFINITION_WITH_ASSOCIATED_DOCUMENTS"
+_STRING = re.compile(rb"'(\d+)'")
+# A product, a version of one or a definition of a version: its strings, and the first entity that it uses.
+_PRODUCT = re.compile(rb"=PRODUCT(|_DEFINITION(?:_FORMATION\w*|_WITH_\w+)?)\(([^#;]*)#?(\d*)")
+_NO_NAME = re.compile(r"Open CASCADE STEP translator.*|ASSEMBLY|COMPOUND|SOLID|SHELL|")  # exporters' defaults
 
 
 def unpacked(data: memoryview) -> memoryview:
@@ -51,6 +55,22 @@ def compact(data: bytes | memoryview, strings: list[bytes] | None = None) -> byt
         strings += [(string or b"")[1:-1] for string in pieces[1::2]]
         pieces[1::2] = [b"'%d'" % place if string else b"" for place, string in enumerate(pieces[1::2])]
     return b"".join(pieces).translate(None, b" \t\r\n").upper()
+
+
+def nameless(data: memoryview) -> tuple[bytes, dict[int, str]]:
+    """The compact text, and the name of each product definition that has one, by its entity number."""
+    strings: list[bytes] = []
+    text = compact(data, strings)
+    names, versions, definitions = {}, {}, {}
+    for match in _PRODUCT.finditer(text):
+        number = text[text.rfind(b"#", 0, match.start()) + 1 : match.start()]
+        if not match[1]:  # its part number and its name, which are often the same
+            given = (_decoded(strings[int(place)]) for place in _STRING.findall(match[2])[:2])
+            names[number] = " ".join(dict.fromkeys(name for name in given if not _NO_NAME.fullmatch(name)))
+        elif number.isdigit():
+            (versions if b"FORMATION" in match[1] else definitions)[number] = match[3]
+    named = {int(number): names.get(versions.get(version, b"")) for number, version in definitions.items()}
+    return _STRING.sub(b"''", text), {number: name for number, name in named.items() if name}
 
 
 class Entities:
@@ -93,7 +113,7 @@ def external_parts(data: memoryview) -> dict[int, list[str]]:
     parts: dict[int, list[str]] = defaultdict(list)
     for product, document in _attached_documents(entities):
         arguments = b"".join(entities.arguments.get(number, b"") for number in [*sources[document], document])
-        names = [_decoded(strings[int(place)]) for place in re.findall(rb"'(\d+)'", arguments)]
+        names = [_decoded(strings[int(place)]) for place in _STRING.findall(arguments)]
         best = [name for name in names if name.lower().endswith(SUFFIXES)] or [n for n in names if "." in n]
         parts[product] += [name for name in best[:1] if name not in parts[product]]
     return parts

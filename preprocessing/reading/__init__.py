@@ -33,6 +33,11 @@ def read_mesh(path: Path | str) -> Mesh:
     Raises MeshError if the file is at fault, and MachineError if the machine is. A file that cannot be
     opened raises an error that is both.
     """
+    return read_file(path)[0]
+
+
+def read_file(path: Path | str) -> tuple[Mesh, Polygons]:
+    """What `read_mesh` gives, and the file's faces as they were before cleaning."""
     path = Path(path)
     row = format_of(path.name)
     if row is None:
@@ -48,7 +53,8 @@ def read_mesh(path: Path | str) -> Mesh:
     try:
         parse = resolve_name(f"{__name__}.{row.parser}")
         with np.errstate(all="ignore"):  # cleaning refuses the NaN and infinities that matter
-            return clean(parse(data, path) if row.named_files else parse(data))
+            polygons = parse(data, path) if row.named_files else parse(data)
+            return clean(polygons), polygons
     except MemoryError as error:
         raise MachineError("not enough memory to read it") from error
     except (ImportError, OSError) as error:
@@ -57,11 +63,16 @@ def read_mesh(path: Path | str) -> Mesh:
 
 def clean_mesh(vertices: ArrayLike, faces: ArrayLike) -> Mesh:
     """V x 3 positions and F x N vertex indices, checked and cleaned as a file's are. Raises MeshError."""
+    return read_arrays(vertices, faces)[0]
+
+
+def read_arrays(vertices: ArrayLike, faces: ArrayLike) -> tuple[Mesh, Polygons]:
     try:
         points, corners = np.asarray(vertices, np.float64), np.asarray(faces)
     except (TypeError, ValueError) as error:
         raise MeshError(f"vertices and faces must be tables of numbers: {error}") from error
     if points.shape[1:] != (3,) or corners.ndim != 2 or corners.dtype.kind not in "iuf":
         raise MeshError(f"vertices must be V x 3 and faces F x 3, not {points.shape} and {corners.shape}")
+    polygons = Polygons(points, corners.ravel(), np.full(len(corners), corners.shape[1]))
     with np.errstate(all="ignore"):
-        return clean(Polygons(points, corners.ravel(), np.full(len(corners), corners.shape[1])))
+        return clean(polygons), polygons

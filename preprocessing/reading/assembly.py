@@ -1,8 +1,8 @@
 """Meshes that are placed many times -> one list of triangles. Totals are checked before any copy is made."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
@@ -10,10 +10,11 @@ import numpy as np
 
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading.polygons import Polygons
+from hert.preprocessing.reading.polygons import Item, Polygons
 
 Key = TypeVar("Key", bound=Hashable)
 Placed = tuple[np.ndarray, np.ndarray, np.ndarray]  # V x 3 vertices, F x 3 faces, N x 4 x 4 places
+IN_PLACE = np.eye(4)[None]
 
 
 @dataclass(eq=False)
@@ -22,6 +23,8 @@ class Part:
 
     triangles: tuple[np.ndarray, np.ndarray] | None = None  # vertices, and faces with checked indices
     components: list[tuple["Part", np.ndarray]] = field(default_factory=list)
+    name: str = ""
+    is_item: bool = False  # its components are the shells or faces of one thing
 
     def graph(self) -> dict["Part", list["Part"]]:
         """This part and all within it, each with its components."""
@@ -33,19 +36,39 @@ class Part:
         return graph
 
     def has_triangles(self) -> bool:
-        return any(part.triangles for part in self.graph())
+        return any(len(part.triangles[1]) for part in self.graph() if part.triangles)
 
 
 def flatten(root: Part) -> Polygons:
-    found = defaultdict(list, {root: [np.eye(4)[None]]})
-    placed = []
-    for part in reversed(checked_order(root.graph())):
-        places = np.concatenate(found.pop(part))
-        if part.triangles:
-            placed.append((*part.triangles, places))
-        for component, place in part.components:
-            found[component].append(places @ place)
+    top = root
+    while not top.name and len(top.components) == 1:
+        top = top.components[0][0]
+    return replace(_joined(root), name=top.name, items=lambda: _items(root))
+
+
+def _joined(root: Part) -> Polygons:
+    placed = [(*part.triangles, places) for part, places, _ in _walk(root, lambda _: True) if part.triangles]
     return join(placed[::-1])
+
+
+def _items(root: Part) -> list[Item]:
+    return [
+        Item(_joined(part), places, name)
+        for part, places, name in _walk(root, lambda part: not part.is_item)
+        if (part.is_item or part.triangles) and part.has_triangles()
+    ]
+
+
+def _walk(root: Part, enter: Callable[[Part], bool]) -> Iterator[tuple[Part, np.ndarray, str]]:
+    """Each part once, with all its places, and with its name or else that of an assembly around it."""
+    found, names = defaultdict(list, {root: [IN_PLACE]}), {root: root.name}
+    for part in reversed(checked_order(root.graph())):
+        if part in found:
+            places = np.concatenate(found.pop(part))
+            yield part, places, names[part]
+            for component, place in part.components if enter(part) else ():
+                found[component].append(places @ place)
+                names[component] = component.name or names[part]
 
 
 def checked_order(components: Mapping[Key, Sequence[Key]]) -> list[Key]:

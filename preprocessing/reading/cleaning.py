@@ -11,31 +11,35 @@ from hert.preprocessing.vectors import cross, dot, edge
 _FLAT_SINE = 1e-12  # a triangle whose corner has a smaller sine is a line, but for rounding
 
 
-def clean(polygons: Polygons) -> Mesh:
+def clean(polygons: Polygons, *, two_sided: bool = False) -> Mesh:
     """Merge equal vertices, cut polygons, and drop faces without area, repeated faces and unused vertices.
 
     Vertices are numbered as the faces first use them, so the same triangles give the same arrays in
-    every format.
+    every format. With `two_sided`, a face that is wound the other way is no repeat: solids touch there.
     """
     sizes = polygons.sizes
     if len(polygons.corners) == 0:
         raise MeshError("points or lines only, no faces" if len(polygons.vertices) else "no faces")
-    count = len(polygons.corners) // 3 if sizes is None else int(np.maximum(sizes - 2, 0).sum())
-    limits.check_limit(count, limits.FACES, "triangles")
+    limits.check_limit(polygons.triangle_count, limits.FACES, "triangles")
     limits.check_limit(len(polygons.vertices), limits.VERTICES, "vertices")
     vertices = np.add(polygons.vertices, 0.0, dtype=np.float64, order="C")  # -0.0 becomes 0.0
     corners = checked_indices(polygons.corners, len(vertices))
     _check_coordinates(vertices, corners)
-    corners = _first_equal_rows(vertices.view(np.uint64)).take(corners)
+    corners = welded(vertices, corners)
     faces = (
         corners.reshape(-1, 3)
         if sizes is None or (sizes == 3).all()
         else triangulate(vertices, corners, sizes)
     )
-    vertices, faces = _keep_surface(vertices, faces, _first_equal_rows(_sorted_corners(faces)))
+    vertices, faces = _keep_surface(vertices, faces, _first_equal_rows(_sorted_corners(faces, two_sided)))
     if len(faces) == 0:
         raise MeshError("no face has any area")
     return Mesh(vertices, faces)
+
+
+def welded(vertices: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Each corner as the first of the vertices at exactly its place."""
+    return _first_equal_rows(vertices.view(np.uint64)).take(corners)
 
 
 def checked_indices(indices: np.ndarray, vertex_count: int) -> np.ndarray:
@@ -84,11 +88,13 @@ def _first_equal_rows(rows: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def _sorted_corners(faces: np.ndarray) -> np.ndarray:
+def _sorted_corners(faces: np.ndarray, two_sided: bool) -> np.ndarray:
     rows = np.empty((len(faces), 3), np.uint64)
     for i in range(len(faces)):
         a, b, c = faces[i, 0], faces[i, 1], faces[i, 2]
         low, high = min(a, b, c), max(a, b, c)
+        if two_sided and (a < b) + (b < c) + (c < a) == 1:  # the numbers fall as the face is wound
+            low, high = high, low
         rows[i, 0], rows[i, 1], rows[i, 2] = low, a + b + c - low - high, high
     return rows
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -10,9 +11,9 @@ import numpy as np
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.reading.accessors import Glb, Json
-from hert.preprocessing.reading.assembly import Placed, join
+from hert.preprocessing.reading.assembly import IN_PLACE, Placed, join
 from hert.preprocessing.reading.cleaning import checked_indices
-from hert.preprocessing.reading.polygons import Polygons, strip_triangles
+from hert.preprocessing.reading.polygons import Item, Polygons, strip_triangles
 from hert.preprocessing.reading.scene import Scene
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
@@ -21,6 +22,8 @@ _HANDLED = (_DRACO, "KHR_mesh_quantization", "EXT_mesh_gpu_instancing", "KHR_nod
 _ONLY_APPEARANCE = ("_materials_", "_texture_", "_lights_", "_techniques_", "_animation_")
 
 Attributes = Callable[[str, str], np.ndarray]  # name, type -> values
+_Use = tuple[int, int | None, tuple[float, ...]]  # a mesh, a skin and morph weights that occur together
+_Meshes = dict[tuple[_Use, str], list[Placed]]  # the primitives of each use, with its name
 
 
 def parse_glb(data: memoryview) -> Polygons:
@@ -37,18 +40,27 @@ def _parse(data: memoryview, path: Path | None) -> Polygons:
         for name in glb.document.get("extensionsRequired", ()):
             if name not in _HANDLED and not any(topic in name for topic in _ONLY_APPEARANCE):
                 raise MeshError(f"it needs the glTF extension {name!r:.60}: export it without")
-        return join(_placed_primitives(glb))
+        meshes: _Meshes = defaultdict(list)
+        return replace(join(_placed_primitives(glb, meshes)), items=lambda: _items(meshes))
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         raise MeshError(f"damaged glTF: {error!r:.200}") from error
 
 
-def _placed_primitives(glb: Glb) -> Iterator[Placed]:
+def _items(meshes: _Meshes) -> list[Item]:
+    return [
+        Item(join((vertices, faces, IN_PLACE) for vertices, faces, _ in primitives), primitives[0][2], name)
+        for (_, name), primitives in meshes.items()
+        if any(len(faces) for _, faces, _ in primitives)
+    ]
+
+
+def _placed_primitives(glb: Glb, meshes: _Meshes) -> Iterator[Placed]:
     """A mesh that many nodes share is decoded once, and none before all that they declare is counted."""
     scene = Scene(glb)
     uses = []
     primitive_count = face_count = 0
-    for (mesh, skin, weights), places in _places(glb, scene).items():
-        primitives = glb.get("meshes", mesh)["primitives"]
+    for use, name, places in _places(glb, scene):
+        primitives = glb.get("meshes", use[0])["primitives"]
         primitive_count += len(primitives)
         limits.check_limit(primitive_count, limits.INSTANCES, "primitives")
         for primitive in primitives:
@@ -58,8 +70,9 @@ def _placed_primitives(glb: Glb) -> Iterator[Placed]:
                 corners = glb.get("accessors", listed)["count"]
                 face_count += max(corners // 3 if mode == _TRIANGLES else corners - 2, 0) * len(places)
                 limits.check_limit(face_count, limits.FACES, "triangles with its instances")
-                uses.append((primitive, mode, skin, weights, places))
-    for primitive, mode, skin, weights, places in uses:
+                uses.append((primitive, mode, use, name, places))
+    for primitive, mode, use, name, places in uses:
+        _, skin, weights = use
         attribute, faces = _decode(glb, primitive, mode)
         vertices = attribute("POSITION", "VEC3").astype(np.float64)
         for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
@@ -73,21 +86,26 @@ def _placed_primitives(glb: Glb) -> Iterator[Placed]:
                 vertices[faces.ravel()],
                 np.arange(faces.size, dtype=np.int32).reshape(-1, 3),
             )
+        meshes[use, name].append((vertices, faces, places))
         yield vertices, faces, places
 
 
-def _places(glb: Glb, scene: Scene) -> dict[tuple[int, int | None, tuple[float, ...]], np.ndarray]:
-    """N x 4 x 4 for each mesh, skin and morph weights that occur together."""
-    found = defaultdict(list)
+def _places(glb: Glb, scene: Scene) -> list[tuple[_Use, str, np.ndarray]]:
+    """Each use with its name and its N x 4 x 4 places."""
+    found, names = defaultdict(list), {}
     instance_count = 0
     for node, world in scene.mesh_nodes():
-        weights = node.get("weights") or glb.get("meshes", node["mesh"]).get("weights", ())
+        mesh = glb.get("meshes", node["mesh"])
+        use = node["mesh"], node.get("skin"), tuple(node.get("weights") or mesh.get("weights", ()))
+        if use not in names:  # exporters put the part's name on the mesh or on its node
+            own, nodes = str(mesh.get("name") or ""), str(node.get("name") or "")
+            names[use] = own if own and own in nodes else f"{nodes} {own}"
         # glTF says to ignore the node's own transform for a skinned mesh: its joints place it.
         places = scene.instances(node, np.eye(4) if "skin" in node else world)
         instance_count += len(places)
         limits.check_limit(instance_count, limits.INSTANCES, "instances")
-        found[node["mesh"], node.get("skin"), tuple(weights)].append(places)
-    return {use: np.concatenate(places) for use, places in found.items() if sum(map(len, places))}
+        found[use].append(places)
+    return [(use, names[use], np.concatenate(each)) for use, each in found.items() if sum(map(len, each))]
 
 
 def _decode(glb: Glb, primitive: Json, mode: int) -> tuple[Attributes, np.ndarray]:

@@ -1,5 +1,6 @@
 """Faces as a file lists them, and cutting them into triangles."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import mapbox_earcut
@@ -17,6 +18,21 @@ class Polygons:
     vertices: np.ndarray  # V x 3
     corners: np.ndarray  # the vertex indices of one face after another, from 0, of any number type
     sizes: np.ndarray | None = None  # corners per face; None if all are triangles
+    name: str = ""  # of the product
+    items: Callable[[], list["Item"]] = list  # the same faces, as the file groups and places them
+
+    @property
+    def triangle_count(self) -> int:
+        return len(self.corners) // 3 if self.sizes is None else int(np.maximum(self.sizes - 2, 0).sum())
+
+
+@dataclass(frozen=True)
+class Item:
+    """Faces that a file holds together: a solid, an object or a mesh."""
+
+    polygons: Polygons
+    places: np.ndarray  # N x 4 x 4
+    name: str
 
 
 @njit(cache=True)

@@ -195,6 +195,7 @@ def _build(model: lib3mf.Model, modifiers: dict[int, list[slice]], helpers: set[
     while objects.MoveNext():
         item = objects.GetCurrentObject()
         part, number = parts[item.GetResourceID()], item.GetModelResourceID()
+        part.name = item.GetName()
         if item.IsComponentsObject():
             uses = map(item.GetComponent, range(item.GetComponentCount()))
             part.components = [

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from OCP.TopAbs import TopAbs_FACE, TopAbs_SHELL
+from OCP.TopAbs import TopAbs_FACE, TopAbs_SHELL, TopAbs_SOLID
 from OCP.TopoDS import TopoDS_Iterator, TopoDS_Shape
 from OCP.XSControl import XSControl_Reader
 
@@ -56,8 +56,17 @@ class Converter:
             if shape.ShapeType() in (TopAbs_SHELL, TopAbs_FACE):
                 self.parts[key] = Part(self._tessellator.triangles(shape, self.is_hidden))
             else:
-                self.parts[key] = Part(components=self._components(_children(shape), level + 1))
+                children = _children(shape)
+                is_item = shape.ShapeType() == TopAbs_SOLID or all(map(_is_sheet, children))
+                self.parts[key] = Part(components=self._components(children, level + 1), is_item=is_item)
         return self.parts[key]
+
+
+def _is_sheet(shape: TopoDS_Shape) -> bool:
+    """Or a curve or a point, which have higher type numbers."""
+    return shape.ShapeType().value >= TopAbs_SHELL.value and not (
+        shape.ShapeType() == TopAbs_SHELL and shape.Closed()
+    )
 
 
 def _children(shape: TopoDS_Shape) -> list[TopoDS_Shape]:

@@ -52,14 +52,20 @@ class _Assembly:
         limits.check_limit(self._bytes, limits.FILE_BYTES, "bytes in the files of one assembly")
         limits.check_limit(len(self._parts), limits.FILES, "files in one assembly")
         limits.check_limit(level, limits.NESTING, "levels in one assembly")
-        file = _File(step_text.compact(data))
+        text, products = step_text.nameless(data)
+        file = _File(text)
         attached = step_text.external_parts(data)
         external = {
             shape.TShape(): self._referred(path, names, level + 1) for shape, names in file.gaps(attached)
         }
-        part = Converter(file.hidden(), dict(external)).convert(file.shape)
+        converter = Converter(file.hidden(), dict(external))
+        part = converter.convert(file.shape)
         if not level and not part.has_triangles():  # a file that shows nothing is read whole
-            part = Converter(parts=external).convert(file.shape)
+            converter = Converter(parts=external)
+            part = converter.convert(file.shape)
+        for product, name in products.items():
+            if named := converter.parts.get(file.shape_of(product).TShape()):
+                named.name = named.name or name
         self._parts[path] = part
         return part
 
