@@ -15,6 +15,7 @@ _SAME_ANGLE = 0.01  # radians, between faces that lie on each other
 _CRACK_BY_SIDE, _CRACK_BY_SIZE = 0.15, 0.005  # the widest crack, by the length of a side and of the mesh
 _PARALLEL = 0.9  # the least cosine between the two sides of a crack
 _NEIGHBOURS = 8
+_TRIAL, _LEAST_CRACKS = 100, 0.5  # so many points show whether this share of the free sides are cracks
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,11 @@ class Sides:
 
     def opposed(self, pairs: np.ndarray) -> np.ndarray:
         """Whether the two faces are wound against each other: their sides then run the same way."""
-        return np.einsum("ij,ij->i", self.vectors(pairs[:, 0]), self.vectors(pairs[:, 1])) > 0
+        a, b = pairs.T
+        same_way = self.starts[a] == self.starts[b]
+        apart = np.flatnonzero(~same_way & (self.starts[a] != self.ends[b]))
+        same_way[apart] = np.einsum("ij,ij->i", self.vectors(a[apart]), self.vectors(b[apart])) > 0
+        return same_way
 
     def at_junctions(self, facing: np.ndarray) -> np.ndarray:
         """At edges of over two faces, N x 2 sides whose faces look at each other with none between them.
@@ -71,26 +76,30 @@ class Sides:
         return np.stack([sides, sides[following]], axis=1)[opens & ~opens[following]]
 
     def across_cracks(self, free: np.ndarray) -> np.ndarray:
-        """N x 2 of the free sides that run along each other, the nearest first."""
+        """N x 2 of the free sides that run along each other, the nearest first. None if most have no such."""
         from scipy.spatial import KDTree
 
         vectors, origins = self.vectors(free), self.mesh.vertices[self.starts[free]]
         lengths = np.linalg.norm(vectors, axis=1)
+        directions = vectors / lengths[:, None]
+        widest = np.minimum(_CRACK_BY_SIDE * lengths, _CRACK_BY_SIZE * self.mesh.extents.max())
         counts = np.ceil(lengths / lengths.mean()).astype(int)
-        own = np.repeat(np.arange(len(free)), counts)
-        along = (np.arange(len(own)) - (np.cumsum(counts) - counts)[own] + 0.5) / counts[own]
-        points = origins[own] + along[:, None] * vectors[own]
-        other = own[KDTree(points).query(points, np.arange(1, min(_NEIGHBOURS, len(own)) + 1))[1]]
-        offsets, directions = points[:, None] - origins[other], (vectors / lengths[:, None])[other]
-        reach = (offsets * directions).sum(axis=2)
-        gaps = np.linalg.norm(offsets - reach[..., None] * directions, axis=2)
-        widest = np.minimum(_CRACK_BY_SIDE * lengths[other], _CRACK_BY_SIZE * self.mesh.extents.max())
-        parallel = np.abs(np.einsum("pnk,pk->pn", directions, vectors[own])) >= _PARALLEL * lengths[own, None]
-        beside = (reach >= 0) & (reach <= lengths[other]) & (free[other] // 3 != free[own, None] // 3)
-        gaps[~(parallel & beside & (gaps <= widest))] = np.inf
-        nearest, gaps = other[np.arange(len(own)), gaps.argmin(axis=1)], gaps.min(axis=1)
-        found = np.argsort(gaps)[: np.isfinite(gaps).sum()]
-        return free[np.stack([own, nearest], axis=1)[found]]
+        owners = np.repeat(np.arange(len(free)), counts)
+        along = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners] + 0.5) / counts[owners]
+        tree = KDTree(origins[owners] + along[:, None] * vectors[owners], balanced_tree=False)
+        for step in len(owners) // _TRIAL + 1, 1:
+            own, points = owners[::step], tree.data[::step]
+            other = owners[tree.query(points, np.arange(1, min(_NEIGHBOURS, len(owners)) + 1))[1]]
+            offsets = points[:, None] - origins[other]
+            reach = np.einsum("pnk,pnk->pn", offsets, directions[other])
+            gaps = np.linalg.norm(offsets - reach[..., None] * directions[other], axis=2)
+            parallel = np.abs(np.einsum("pnk,pk->pn", directions[other], directions[own])) >= _PARALLEL
+            beside = (reach >= 0) & (reach <= lengths[other]) & (free[other] // 3 != free[own, None] // 3)
+            gaps[~(parallel & beside & (gaps <= widest[other]))] = np.inf
+            nearest, gaps = other[np.arange(len(own)), gaps.argmin(axis=1)], gaps.min(axis=1)
+            if np.isfinite(gaps).mean() < _LEAST_CRACKS:
+                return np.empty((0, 2), int)
+        return free[np.stack([own, nearest], axis=1)[np.argsort(gaps)[: np.isfinite(gaps).sum()]]]
 
 
 def members(labels: np.ndarray) -> list[np.ndarray]:

@@ -96,7 +96,8 @@ def _shells(sides: Sides) -> _Shells:
         shells = _Shells.of(sides, pairs)
     free = sides.free()[shells.unfinished[shells.labels[sides.free() // 3]]]
     if shells.unfinished.sum() > 1 and 0 < len(free) <= _MOST_CRACKS:
-        shells = _Shells.of(sides, np.vstack([pairs, sides.across_cracks(free)]))
+        cracks = sides.across_cracks(free)
+        shells = _Shells.of(sides, np.vstack([pairs, cracks])) if len(cracks) else shells
     return shells
 
 
