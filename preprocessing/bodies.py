@@ -14,15 +14,18 @@ import numpy as np
 
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import Mesh, MeshError
-from hert.preprocessing.reading.assembly import IN_PLACE, join
+from hert.preprocessing.reading.assembly import join
 from hert.preprocessing.reading.cleaning import clean, welded
-from hert.preprocessing.reading.polygons import Item, Polygons
-from hert.preprocessing.solids import Pieces, solids
+from hert.preprocessing.reading.polygons import IN_PLACE, Item, Polygons
+from hert.preprocessing.seams import members
+from hert.preprocessing.solids import Pieces, overlapping, solids
 from hert.preprocessing.surface import Surface
 
 _SCRAP_AREA = 1e-4  # an open piece with a smaller share of its item is a scrap
 # An assembly has a few sheets or damaged parts. With more open pieces, it is one model drawn in patches.
 _MOST_OPEN, _MOST_OPEN_SHARE = 2, 0.05
+# So is a crowd of different solids that are pushed into each other.
+_CROWD, _MOST_OVERLAPPING = 32, 1 / 3
 _DOUBLE_SIDED = 1.9  # times as many faces, if those wound the other way are counted too
 # How far the vertices of two copies may differ: by their size, and by their coordinates, for float32.
 _SAME_BY_SIZE, _SAME_BY_PLACE = 2e-5, 4e-7
@@ -82,8 +85,12 @@ def _split(item: Item, mesh: Mesh) -> list[Body]:
     pieces, names = solids(pieces_of), (item.name,)
     closed = np.isfinite(pieces.volumes)
     kept = closed | (pieces.areas > _SCRAP_AREA * pieces.areas.sum())
-    most_open = max(_MOST_OPEN, _MOST_OPEN_SHARE * closed.sum())
-    if not 1 < kept.sum() <= limits.PIECES or (kept & ~closed).sum() > most_open:
+    kinds = np.unique(np.log(pieces.areas[closed]).round(3))
+    if (
+        not 1 < kept.sum() <= limits.PIECES
+        or (kept & ~closed).sum() > max(_MOST_OPEN, _MOST_OPEN_SHARE * closed.sum())
+        or (len(kinds) > _CROWD and overlapping(pieces_of, pieces) > _MOST_OVERLAPPING)
+    ):
         return [Body(mesh, item.places, pieces.volume, names, declared=True)]
     found = {}  # by their vertices, as each side of a double-sided solid gives a piece
     for number, piece in _meshes(pieces_of, pieces, kept):
@@ -93,7 +100,7 @@ def _split(item: Item, mesh: Mesh) -> list[Body]:
 
 
 def _meshes(mesh: Mesh, pieces: Pieces, chosen: np.ndarray) -> Iterator[tuple[int, Mesh]]:
-    faces = pieces.faces()
+    faces = members(pieces.labels)
     for number in np.flatnonzero(chosen):
         corners = mesh.vertices[mesh.faces[faces[number]].ravel()]
         yield number, clean(Polygons(corners, np.arange(len(corners))))

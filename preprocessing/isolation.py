@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.seams import Sides, connect
 from hert.preprocessing.signature import signature
 from hert.preprocessing.surface import Surface
 
@@ -78,14 +77,10 @@ class _Bodies:
 
 def _body_of_each_face(mesh: Mesh) -> np.ndarray:
     """A shared corner does not join two faces: a part and its ground may both have one at the origin."""
-    starts = mesh.faces.astype(np.int64)
-    ends = np.roll(starts, 1, axis=1)
-    edges = (np.minimum(starts, ends) * len(mesh.vertices) + np.maximum(starts, ends)).ravel()
-    order = np.argsort(edges)
-    shared = np.flatnonzero(np.diff(edges[order]) == 0)
-    neighbours = order[shared] // 3, order[shared + 1] // 3
-    graph = coo_array((np.ones(len(shared), bool), neighbours), shape=(len(starts), len(starts)))
-    return connected_components(graph, directed=False)[1]
+    sides = Sides.of(mesh)
+    shared = np.flatnonzero(np.diff(sides.edges) == 0)
+    neighbours = np.stack([sides.order[shared], sides.order[shared + 1]], axis=1) // 3
+    return connect(len(mesh.faces), neighbours, np.zeros(len(shared), bool))[0]
 
 
 def _without_specks(bodies: _Bodies, chosen: np.ndarray) -> np.ndarray:

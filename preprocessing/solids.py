@@ -16,7 +16,7 @@ _TIGHT = 1e-6  # and with less doubt than this, it lacks no face
 _FLAT = 1e-7  # in lengths of a shell: with less mean thickness it holds nothing but rounding
 _LOOSE_AREA = 0.05  # the share of a mesh with a volume that may be open sheets
 _MOST_CRACKS = 300_000  # free sides
-_PROBES = 16  # vertices of a shell that are tested for lying within another
+_PROBES = 16  # points of a shell that are tested for lying within another
 # No face of a real part is parallel to these axes, so rays along them do not graze it.
 _ASKEW = np.linalg.qr(np.sqrt([[2, 3, 5], [7, 11, 13], [19, 17, 23]]))[0]
 
@@ -26,6 +26,7 @@ class Pieces:
     """Solids, each with its cavities, and open sheets."""
 
     labels: np.ndarray  # of each face
+    signs: np.ndarray  # -1 for a face that is wound inwards
     areas: np.ndarray
     volumes: np.ndarray  # NaN for a sheet
 
@@ -33,22 +34,42 @@ class Pieces:
     def volume(self) -> float:
         return total_volume(self.areas, self.volumes)
 
-    def faces(self) -> list[np.ndarray]:
-        return members(self.labels)
-
 
 def solids(mesh: Mesh) -> Pieces:
     """Solids that touch come apart if each has kept its own faces, wound its own way."""
     shells = _shells(Sides.of(mesh))
     owners, own = _owners(mesh, shells), np.arange(len(shells.areas))
-    volumes = np.where(shells.closed, np.abs(shells.volumes), np.nan) * np.where(owners == own, 1, -1)
+    outwards = np.sign(shells.volumes) * np.where(owners == own, 1, -1)
+    volumes = np.where(shells.closed, outwards * shells.volumes, np.nan)
     pieces = np.unique(owners, return_inverse=True)[1]
-    return Pieces(pieces[shells.labels], np.bincount(pieces, shells.areas), np.bincount(pieces, volumes))
+    return Pieces(
+        pieces[shells.labels],
+        shells.signs * outwards[shells.labels],
+        np.bincount(pieces, shells.areas),
+        np.bincount(pieces, volumes),
+    )
 
 
 def volume(mesh: Mesh) -> float:
     """Without cavities, or NaN if the surface is open. Where solids overlap, each counts in full."""
     return solids(mesh).volume
+
+
+def overlapping(mesh: Mesh, pieces: Pieces) -> float:
+    """The share of the solids that reach deep into another, judged by a sample of them."""
+    closed, faces = np.isfinite(pieces.volumes), members(pieces.labels)
+    probed = np.concatenate([_evenly(faces[piece], _PROBES) for piece in _evenly(np.flatnonzero(closed), 32)])
+    corners = ((mesh.vertices - mesh.vertices[0]) @ _ASKEW)[mesh.faces]
+    a, b, c = corners[probed].transpose(1, 0, 2)
+    normals = np.cross(b - a, c - a) * (np.linalg.det(_ASKEW) * pieces.signs[probed, None])
+    depths = (pieces.volumes / pieces.areas)[pieces.labels[probed]] / 2  # a quarter of a sheet's thickness
+    points = (a + b + c) / 3 - normals * (depths / np.linalg.norm(normals, axis=1))[:, None]
+    within_two = ~_inside(corners[closed[pieces.labels]], points)
+    return float(within_two.reshape(-1, _PROBES).any(axis=1).mean())
+
+
+def _evenly(rows: np.ndarray, count: int) -> np.ndarray:
+    return rows[np.arange(count) * len(rows) // count]
 
 
 def total_volume(areas: np.ndarray, volumes: np.ndarray) -> float:
@@ -118,7 +139,7 @@ def _owners(mesh: Mesh, shells: _Shells) -> np.ndarray:
         """Just beyond its ends too, since a shell that is flush with another is not within it."""
         points = corners[starts[shell] : starts[shell + 1]].reshape(-1, 3)
         ends = points[np.concatenate([points.argmin(axis=0), points.argmax(axis=0)])]
-        spread = points[np.arange(_PROBES) * len(points) // _PROBES]
+        spread = _evenly(points, _PROBES)
         return np.concatenate([ends + 1e-4 * (ends - spread.mean(axis=0)), spread])
 
     for shell in np.flatnonzero(closed)[np.argsort(-np.abs(shells.volumes[closed]))]:

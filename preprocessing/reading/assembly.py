@@ -10,11 +10,10 @@ import numpy as np
 
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading.polygons import Item, Polygons
+from hert.preprocessing.reading.polygons import IN_PLACE, Item, Polygons
 
 Key = TypeVar("Key", bound=Hashable)
 Placed = tuple[np.ndarray, np.ndarray, np.ndarray]  # V x 3 vertices, F x 3 faces, N x 4 x 4 places
-IN_PLACE = np.eye(4)[None]
 
 
 @dataclass(eq=False)

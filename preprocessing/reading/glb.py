@@ -11,9 +11,9 @@ import numpy as np
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import MeshError
 from hert.preprocessing.reading.accessors import Glb, Json
-from hert.preprocessing.reading.assembly import IN_PLACE, Placed, join
+from hert.preprocessing.reading.assembly import Placed, join
 from hert.preprocessing.reading.cleaning import checked_indices
-from hert.preprocessing.reading.polygons import Item, Polygons, strip_triangles
+from hert.preprocessing.reading.polygons import IN_PLACE, Item, Polygons, strip_triangles
 from hert.preprocessing.reading.scene import Scene
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6

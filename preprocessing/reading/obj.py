@@ -1,14 +1,16 @@
-"""Wavefront OBJ: its `v` and `f` statements. Materials, and so other files, are never opened."""
+"""Wavefront OBJ: its `v`, `f` and `o` statements. Materials, and so other files, are never opened."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from hert.preprocessing.formats.contents import to_utf8
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading.polygons import Polygons, runs
+from hert.preprocessing.reading.polygons import Polygons, runs, sections
 from hert.preprocessing.reading.tokens import KEYWORD, NUMBER, SLASHED, WORD, Tokens, tokenise
 
-_KEYWORDS = ("v", "f", "fo", "surf", "call", "vn", "vt", "g", "o", "s", "usemtl")
-_VERTEX, _FACE, _OLD_FACE, _SURFACE, _CALL = range(KEYWORD, KEYWORD + 5)
+_KEYWORDS = ("v", "f", "fo", "surf", "call", "o", "vn", "vt", "g", "s", "usemtl")
+_VERTEX, _FACE, _OLD_FACE, _SURFACE, _CALL, _OBJECT = range(KEYWORD, KEYWORD + 6)
 
 
 def parse_obj(data: memoryview) -> Polygons:
@@ -34,7 +36,10 @@ def parse_obj(data: memoryview) -> Polygons:
     tokens.refuse_any((tokens.kinds[at] > SLASHED) | (indices == 0), at, "vertex indices count from 1")
     if (indices < 0).any():  # these count back from the last vertex before their face
         indices += (indices < 0) * np.repeat(np.cumsum(is_vertex)[is_face] + 1, sizes)
-    return Polygons(vertices, indices - 1, sizes)
+    polygons = Polygons(vertices, indices - 1, sizes)
+    return replace(
+        polygons, items=lambda: sections(polygons, np.cumsum(is_face)[statements == _OBJECT], b"o", text)
+    )
 
 
 def _ends_inside_a_face(text: bytes, tokens: Tokens) -> bool:

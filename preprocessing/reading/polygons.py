@@ -1,7 +1,9 @@
 """Faces as a file lists them, and cutting them into triangles."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, pairwise, repeat
 
 import mapbox_earcut
 import numpy as np
@@ -9,6 +11,8 @@ from numba import njit
 
 from hert.preprocessing.formats import limits
 from hert.preprocessing.vectors import Vector, cross, dot, edge
+
+IN_PLACE = np.eye(4)[None]
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,20 @@ class Item:
     polygons: Polygons
     places: np.ndarray  # N x 4 x 4
     name: str
+
+
+def sections(polygons: Polygons, firsts: np.ndarray, keyword: bytes, text: bytes) -> list[Item]:
+    """The items of a text format, where a line with the keyword and a name precedes each of these faces."""
+    if not 1 < len(firsts) <= limits.PIECES or polygons.sizes is None:
+        return []
+    names = re.findall(rb"(?i)[\r\n][ \t]*%b\b([^\r\n]*)" % keyword, b"\n" + text)
+    starts, items = np.append(0, np.cumsum(polygons.sizes)), []
+    spans = pairwise([0, *firsts, len(polygons.sizes)])
+    for (first, last), name in zip(spans, chain([b""], names, repeat(b"")), strict=False):
+        vertices = polygons.vertices[polygons.corners[starts[first] : starts[last]].astype(int)]
+        own = Polygons(vertices, np.arange(len(vertices)), polygons.sizes[first:last])
+        items += [Item(own, IN_PLACE, name.decode(errors="replace"))] * (len(vertices) > 0)
+    return items
 
 
 @njit(cache=True)

@@ -1,6 +1,7 @@
 """STL, binary or text, with any number of solids."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 from numba import njit
@@ -8,7 +9,7 @@ from numba import njit
 from hert.preprocessing.formats import limits
 from hert.preprocessing.formats.contents import to_utf8
 from hert.preprocessing.mesh import MeshError
-from hert.preprocessing.reading.polygons import Polygons
+from hert.preprocessing.reading.polygons import Polygons, sections
 from hert.preprocessing.reading.tokens import KEYWORD, NUMBER, tokenise
 
 _HEADER_BYTES = 84
@@ -129,7 +130,11 @@ def _parse_text(text: bytes) -> Polygons:
     tokens.refuse_any(broken, last, "a facet is truncated, or its vertices are not followed by `endloop`")
     if len(at) and not _is_closed(text):
         raise MeshError("truncated: the last solid has no `endsolid`")
-    return Polygons(tokens.values[at[:, None] + np.arange(1, 4)], np.arange(len(at), dtype=np.int32), sizes)
+    polygons = Polygons(
+        tokens.values[at[:, None] + np.arange(1, 4)], np.arange(len(at), dtype=np.int32), sizes
+    )
+    firsts = np.searchsorted(last, tokens.line_starts[:-1][kinds[tokens.line_starts[:-1]] == _SOLID])
+    return replace(polygons, items=lambda: sections(polygons, firsts, b"solid", text))
 
 
 def _is_closed(text: bytes) -> bool:
