@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,12 +29,18 @@ class Scan:
 
 
 def scan(root: Path) -> Scan:
-    """List all but hidden and system files, following links wherever they lead.
+    found = Scan()
+    files = [prefix + entry.name for prefix, entries in walk(root, found) for entry in entries]
+    return Scan(sorted(files), dict(sorted(found.outside.items())), dict(sorted(found.unseen.items())))
+
+
+def walk(root: Path, found: Scan) -> Iterator[tuple[str, list[os.DirEntry]]]:
+    """Each folder's prefix and files, but for hidden and system ones. `found` is told of links and faults.
 
     A folder is entered once, by its own name rather than a link's if it has both. A link to a folder
     above `root` is not followed, since it leads back in.
     """
-    found, top = Scan(), root.resolve() if root.exists() else root
+    top = root.resolve() if root.exists() else root
     inside = os.path.join(top, "")  # noqa: PTH118 (adds the separator that a prefix test needs)
     entered = {str(parent) for parent in top.parents}
     # Each folder carries its real path, as resolving that anew takes time quadratic in the depth.
@@ -47,19 +54,17 @@ def scan(root: Path) -> Scan:
             found.unseen[prefix[:-1]] = f"lies more than {DEEPEST:,} folders deep"
             continue
         try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            entries = [e for e in os.scandir(folder) if e.name[0] != "." and e.name not in SYSTEM_FOLDERS]
         except OSError as error:
             found.unseen[prefix[:-1] or "."] = f"the folder cannot be read ({error.strerror})"
             continue
+        files, others = [], []
         for entry in entries:
+            (others if entry.is_symlink() or entry.is_dir() else files).append(entry)
+        for entry in sorted(others, key=lambda entry: entry.name):
             path = prefix + entry.name
-            if entry.name.startswith(".") or entry.name in SYSTEM_FOLDERS:
-                continue
             if not entry.is_symlink():
-                if entry.is_dir():
-                    pending.appendleft((entry.path, f"{path}/"))
-                else:
-                    found.files.append(path)
+                pending.appendleft((entry.path, f"{path}/"))
                 continue
             try:
                 target = os.path.realpath(entry.path, strict=True)
@@ -72,8 +77,12 @@ def scan(root: Path) -> Scan:
             if os.path.isdir(target):  # noqa: PTH112 (pathlib is slow on many files)
                 pending.append((target, f"{path}/"))
             else:
-                found.files.append(path)
-    return Scan(sorted(found.files), dict(sorted(found.outside.items())), dict(sorted(found.unseen.items())))
+                files.append(entry)
+        yield prefix, files
+
+
+def holds_mesh(root: Path) -> bool:
+    return any(suffix_of(entry.name) for _, entries in walk(root, Scan()) for entry in entries)
 
 
 def walk_files(root: Path) -> list[str]:

@@ -1,10 +1,21 @@
 """The command that makes and updates an index."""
 
+import signal
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from hert.cli.options import FOLDER, UNITS, threads_option
+
+
+def _shard(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    number, _, count = text.partition("/")
+    if not (number.isdecimal() and count.isdecimal() and int(number) < int(count)):
+        raise click.BadParameter("give I/N with I from 0 to N - 1, as 0/8")
+    return int(number), int(count)
 
 
 @click.command()
@@ -29,6 +40,16 @@ from hert.cli.options import FOLDER, UNITS, threads_option
     is_flag=True,
     help="Drop the parts whose files cannot be seen or read now, and accept another folder than before.",
 )
+@click.option(
+    "--table",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A table of your own, with a column `path`. Updates read it again.",
+)
+@click.option("--no-table", is_flag=True, help="Remove that table from the index.")
+@click.option("--watch", is_flag=True, help="Keep the index current until Ctrl+C.")
+@click.option("--repair", is_flag=True, help="Read the whole index and every file, and mend what is damaged.")
+@click.option("--shard", metavar="I/N", callback=_shard, help="Compute share I (from 0) of N, for --from.")
+@click.option("--from", "shards", multiple=True, type=FOLDER, metavar="SHARD", help="Take this shard's work.")
 @threads_option
 def index(
     folder: Path,
@@ -38,6 +59,12 @@ def index(
     model: str | None,
     assignments: tuple[str, ...],
     drop_missing: bool,
+    table: Path | None,
+    no_table: bool,
+    watch: bool,
+    repair: bool,
+    shard: tuple[int, int] | None,
+    shards: tuple[Path, ...],
     threads: int | None,
 ) -> None:
     """Index the meshes under FOLDER, or a built data/<set>.
@@ -47,8 +74,22 @@ def index(
     """
     from hert.cli.assignments import nested
     from hert.search.index import cores
-    from hert.search.listing import list_changes
-    from hert.search.update import chosen, update_index
+    from hert.search.indexing.choices import chosen
+    from hert.search.indexing.indexer import Indexer
+    from hert.search.indexing.listing import list_changes, list_news
 
+    if shard and (watch or shards or table):
+        raise click.UsageError("--shard does not go with --watch, --from or --table")
+    if table and no_table:
+        raise click.UsageError("give --table or --no-table, not both")
     settings = chosen(up, unit, model, nested(assignments, lists=["backbones"]))
-    click.echo(list_changes(update_index(folder, out, settings, cores(threads), drop_missing)))
+    with Indexer(folder, out, settings, cores(threads), shards, repair) as indexer:
+        if shard:
+            click.echo(list_changes(indexer.make_shard(*shard), "shard"))
+        elif not watch:
+            click.echo(list_changes(indexer.update(drop_missing, False if no_table else table)))
+        else:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the workers are stopped
+            with suppress(KeyboardInterrupt):
+                for news in list_news(indexer.watch(drop_missing, False if no_table else table)):
+                    click.echo(news)

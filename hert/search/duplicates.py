@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from hert.datasets.twins import find_twins
-from hert.search.selection import ROUNDING, SHARE_MARGIN
+from hert.search.copies import SHARE_MARGIN
+from hert.search.selection import ROUNDING
 
 SAME_SIZE = 1.0  # per cent; circles of 24 sides or more lose less of their diameter
 

@@ -8,26 +8,30 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, BinaryIO, Literal, Self
 
 import numpy as np
 from loky import cpu_count
 
 from hert.errors import HertError
+from hert.methods.plus.formulas import unit as direction
 from hert.parallel import ordered_map
+from hert.preprocessing.formats import suffix_of
+from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.packing import unpack
 from hert.preprocessing.settings import Up
 from hert.running.workers import Failure, Workers
 from hert.search.encoder import Encoder
-from hert.search.geometry import read_triangles
-from hert.search.listing import list_events
-from hert.search.parts import Hit, Limits, Part, Query, size_of
+from hert.search.model import Model
+from hert.search.originals import open_original, read_original
+from hert.search.parts import Hit, Limits, Part, Query
+from hert.search.ranking import nearest
 from hert.search.selection import Selector
 from hert.search.settings import MILLIMETRES, Unit, millimetres
-from hert.search.shapes import Arrays
-from hert.search.store import Store, row_of
-
-if TYPE_CHECKING:
-    from hert.search.ranking import Ranking
+from hert.search.shapes import Shape
+from hert.search.store.reader import Store, open_store
+from hert.search.table import column_names
+from hert.storage.digests import Digests
 
 _log = logging.getLogger("hert")
 IN_MEMORY = "the mesh"  # the name of a query that is not a file
@@ -46,45 +50,50 @@ class Refused(HertError):
 class Index:
     """An index as it was when opened. Any thread may use it. The model loads when a mesh first needs it."""
 
-    def __init__(self, folder: Path, threads: int, meshes: Path | None) -> None:
-        self._store, self._threads = Store(folder), threads
-        self._spec = self._store.record.spec
-        self._workers = Workers(threads, self._spec.settings.seconds_per_mesh)
+    def __init__(self, folder: Path, store: Store, threads: int, meshes: Path | None) -> None:
+        self.folder, self.store, self.threads = folder.absolute(), store, threads
+        self.spec, self.state = store.record.spec, store.record.generation
+        self.settings, self.meshes, self._moved_meshes = self.spec.settings, meshes or store.meshes, meshes
+        self.selector = Selector(store)
+        # One more than render at once, so that reading a part's surface never waits behind them.
+        self.workers, self._owns_workers = Workers(threads + 1, self.settings.seconds_per_mesh), True
         self._loaded: Encoder | None = None
         self._loading = threading.Lock()
-        self._selector = Selector(self._store.coarse, self._store.extents[:, 0])
-        self.settings = self._spec.settings
-        self.paths: list[str] = self._store.paths
-        self.classes = self._selector.classes
-        self.rejected: dict[str, str] = self._store.rejected
-        self.meshes = meshes or self._store.meshes
 
-    def search(
-        self,
-        mesh: MeshLike | Query,
-        k: int = 10,
-        *,
-        coarse: str | None = None,
-        min_size: float | None = None,
-        max_size: float | None = None,
-        size_within: float | None = None,
-    ) -> list[Hit]:
+    def latest(self) -> "Index":
+        """This index, or else the index as an update has left it, which then is the one to close."""
+        if (store := open_store(self.folder, self.store)) is self.store:
+            return self
+        newer = Index(self.folder, store, self.threads, self._moved_meshes)
+        newer.workers, self._owns_workers = self.workers, False
+        if newer.spec == self.spec:
+            newer._loaded = self._loaded
+        return newer
+
+    def search(self, mesh: MeshLike | Query, k: int = 10, **limits: Any) -> list[Hit]:
         """The k nearest parts that meet the limits (see `Limits`), with the query's copies first."""
         if k < 1:
             raise HertError(f"k is {k}, and must be 1 or more")
-        limits, query = Limits(coarse, min_size, max_size, size_within), self._as_query(mesh)
-        found = self._ranking.nearest(query, self._selector.allowed(query, limits), k)
-        return [Hit(**vars(self._part(row)), score=score, copy=copy) for row, score, copy in found]
+        chosen, query = Limits(**limits), self.as_query(mesh)
+        return nearest(self, query, self.selector.allowed(query, chosen), k)
+
+    def parts(
+        self, text: str = "", offset: int = 0, limit: int = 60, **limits: Any
+    ) -> tuple[int, list[Part]]:
+        """How many files meet the limits and have these words in their path or in a product's name, in any
+        order and case; and a page of them, in the order of their paths, each by its first such body."""
+        allowed, store = self.selector.allowed(None, Limits(**limits)), self.store
+        named = store.named(text.split()) if text.split() else np.arange(len(allowed))
+        rows = named[allowed[named]][::-1]
+        first = np.full(len(allowed), -1)
+        first[rows - store.columns["body"][rows]] = rows  # of repeated places, the last one given stays
+        rows = first[store.file_rows]
+        rows = rows[rows >= 0]
+        return len(rows), [store.part(row) for row in rows[offset : offset + limit]]
 
     def embed(self, mesh: MeshLike | Query) -> np.ndarray:
         """A unit vector, to be compared by the dot product with others of this index or `embeddings`."""
-        features = self._as_query(mesh).features  # first, so that torch is imported beside the worker's start
-        return self._ranking.embed(features)
-
-    @property
-    def embeddings(self) -> np.ndarray:
-        """A unit row for each of `paths`."""
-        return self._ranking.embeddings
+        return direction(self.model.attach(self.model.place(self.as_query(mesh).features)))
 
     def query(self, mesh: MeshLike, unit: Unit | None = None) -> Query:
         """Render and embed a mesh once, for any number of searches. `unit` defaults to the index's."""
@@ -94,12 +103,15 @@ class Index:
         name, given = (os.fspath(mesh), Path(mesh)) if is_file else (IN_MEMORY, _arrays_of(mesh))
         if isinstance(given, Path) and given.is_dir():
             raise Refused(name, "a folder, not a mesh file")
-        encoded = self._encoder().encode(given)
-        if isinstance(encoded, Failure):
-            raise Refused(name, encoded.cause, encoded.of_machine)
-        size = size_of(encoded[0].extents.astype(float) * millimetres(name, unit or self.settings.unit))
-        query = self._query(name, size, row_of(encoded[0]))
-        return replace(query, whole_signature=encoded[0].whole_signature)
+        content = Digests().of_mesh(given) if isinstance(given, Path) and suffix_of(name) else None
+        key = content and self.spec.key_of(name, content)
+        if not (shape := self._stored(key)):
+            if isinstance(shapes := self._encoder().encode(given), Failure):
+                raise Refused(name, shapes.cause, shapes.of_machine)
+            shape = shapes[0]
+        return Query(
+            name, shape.scaled(millimetres(name, unit or self.settings.unit)), key=key and f"{key}/0"
+        )
 
     def queries(self, meshes: Iterable[MeshLike], unit: Unit | None = None) -> Iterator[Query | Refused]:
         """`query` for many meshes, on all the index's threads."""
@@ -110,11 +122,17 @@ class Index:
             except Refused as refusal:
                 return refusal
 
-        return ordered_map(attempt, meshes, self._threads)
+        return ordered_map(attempt, meshes, self.threads)
 
-    def query_of(self, path: str) -> Query:
+    def query_of(self, path: str, body: int = 0) -> Query:
         """A part of the index as a query. It needs neither its file nor the model."""
-        return replace(self._query(path, self.part(path).size, self._store.row(path)), row=self._row(path))
+        shape = self.store.shape(row := self._row(path, body))
+        if shape.thumbnail is None:  # a body that was not rendered is shown by its file
+            shape = replace(shape, thumbnail=self.thumbnail(path))
+        return Query(path, shape, row, self.store.key(row))
+
+    def as_query(self, mesh: MeshLike | Query) -> Query:
+        return mesh if isinstance(mesh, Query) else self.query(mesh)
 
     def duplicates(self, size_within: float | None = None, *, scaled: bool = False) -> list[list[Part]]:
         """Groups of parts with one shape and, unless `scaled`, one size to within `size_within` per cent."""
@@ -122,29 +140,67 @@ class Index:
 
         if size_within is None and not scaled:
             size_within = SAME_SIZE
-        store, limits = self._store, Limits(size_within=size_within)
-        groups = find_duplicates(store.signatures(), store.shares, store.extents[:, 0], limits.size_within)
-        return [[self._part(row) for row in group] for group in groups]
+        store, limits, rows = self.store, Limits(size_within=size_within), self.store.file_rows
+        signatures = [store.measures(row).signature for row in rows]
+        known = np.array([at for at, signature in enumerate(signatures) if signature is not None], int)
+        shares, sizes = store.columns["share"][rows[known]], store.columns["size"][rows[known], 0]
+        groups = find_duplicates(
+            np.array([signatures[at] for at in known]), shares, sizes, limits.size_within
+        )
+        return [[store.part(row) for row in rows[known[group]]] for group in groups]
 
-    def part(self, path: str) -> Part:
-        return self._part(self._row(path))
+    def part(self, path: str, body: int = 0) -> Part:
+        return self.store.part(self._row(path, body))
 
-    def thumbnail(self, path: str) -> np.ndarray:
-        return self.query_of(path).thumbnail
+    def thumbnail(self, path: str, body: int = 0) -> np.ndarray:
+        return self.query_of(path, body).thumbnail
 
-    def triangles(self, path: str) -> np.ndarray:
-        """F x 3 x 3 float32, posed as in the thumbnail. Read from the part's file, if that is unchanged."""
-        key = self._store.keys[self._row(path)]
-        if self.meshes is None or not (self.meshes / path).is_file():
-            raise HertError("its file is not where it was indexed; `hert serve --meshes` names a new place")
-        task = self.meshes.absolute() / path, self._store.record.specs, key
-        if isinstance(triangles := self._workers.call(read_triangles, task), Failure):
-            raise HertError(triangles.cause)
-        return triangles
+    def surface(self, query: Query) -> Mesh:
+        """In millimetres, and in its file's axes. A part whose surface was not stored needs its file."""
+        if query.shape.surface:
+            mesh = unpack(query.shape.surface)
+        elif query.row is not None:
+            mesh = read_original(self, query.row)
+        else:
+            raise HertError(f"the surface of {query.name} was not kept")
+        return Mesh(mesh.vertices * query.shape.surface_unit, mesh.faces)
+
+    def open_file(self, path: str) -> BinaryIO:
+        """The part's file, if its content is still what was indexed."""
+        return open_original(self, self._row(path))
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return self.store.paths()
+
+    @cached_property
+    def embeddings(self) -> np.ndarray:
+        """A unit row for each of `paths`."""
+        return self.model.embedding[self.store.file_rows]
+
+    @property
+    def classes(self) -> list[str]:
+        return self.selector.classes
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """Those of the user's table."""
+        with self.store.database.connected() as connection:
+            return column_names(connection)
+
+    @cached_property
+    def rejected(self) -> dict[str, str]:
+        """The broken files, each with its cause."""
+        return self.store.rejected()
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(self.store)
 
     def close(self) -> None:
-        self._workers.close()
-        self._store.close()
+        if self._owns_workers:
+            self.workers.close()
+        self.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -153,43 +209,27 @@ class Index:
         self.close()
 
     def __len__(self) -> int:
-        return len(self.paths)
+        return self.store.record.files
 
     def __contains__(self, path: str) -> bool:
-        return path in self._store.places
+        return self.store.row(path) is not None
 
-    def _row(self, path: str) -> int:
-        if path not in self:
-            raise HertError(f"'{path}' is not in the index")
-        return self._store.places[path]
+    def _row(self, path: str, body: int = 0) -> int:
+        if (row := self.store.row(path, body)) is None:
+            raise HertError(
+                f"'{path}' has no body {body}" if path in self else f"'{path}' is not in the index"
+            )
+        return row
 
-    def _part(self, row: int) -> Part:
-        size, share = size_of(self._store.extents[row]), float(f"{self._store.shares[row]:.6g}")
-        return Part(self.paths[row], self._store.coarse[row], size, share=share)
-
-    def _query(self, name: str, size: tuple[float, ...] | None, row: Arrays) -> Query:
-        features = {backbone: row[backbone] for backbone in self._spec.networks}
-        return Query(name, size, features, row["signature"], row["thumbnail"], share=row["share"].item())
-
-    def _as_query(self, mesh: MeshLike | Query) -> Query:
-        return mesh if isinstance(mesh, Query) else self.query(mesh)
+    def _stored(self, key: str | None) -> Shape | None:
+        """What the index has of this content, if that is all that rendering it would give."""
+        shape = self.store.shapes.whole(key) if key and key in self.store.shapes else None
+        return shape if shape and shape.surface else None
 
     def _encoder(self) -> Encoder:
         with self._loading:
-            self._loaded = self._loaded or Encoder(self._spec, self._workers, self._threads)
+            self._loaded = self._loaded or Encoder(self.spec, self.workers, self.threads)
             return self._loaded
-
-    @cached_property
-    def _ranking(self) -> "Ranking":
-        from hert.search.ranking import Ranking, fit_ranking
-
-        store = self._store
-        if self._spec.has_usable_fit:
-            return Ranking(store.ranking())
-        _log.warning("Fitting this release's hert_plus to the index; `hert index` would store the fit.")
-        return Ranking(
-            fit_ranking(store.features(), store.signatures(), store.shares, self.settings, self._threads)
-        )
 
 
 def _arrays_of(mesh: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -208,7 +248,7 @@ def _arrays_of(mesh: Any) -> tuple[np.ndarray, np.ndarray]:
 
 def open_index(index: str | Path, *, threads: int | None = None, meshes: str | Path | None = None) -> Index:
     """`threads` defaults to every core. `meshes` is where the indexed folder lies now, if it has moved."""
-    return Index(Path(index), cores(threads), Path(meshes) if meshes else None)
+    return Index(folder := Path(index), open_store(folder), cores(threads), Path(meshes) if meshes else None)
 
 
 def build_index(
@@ -221,16 +261,21 @@ def build_index(
     settings: Mapping[str, Any] | None = None,
     threads: int | None = None,
     drop_missing: bool = False,
+    table: str | Path | Literal[False] | None = None,
 ) -> Index:
     """Index a folder of meshes or a built `data/<set>`, or bring the index up to date, and open it.
 
     `settings` holds any keys of `IndexSettings`. Whatever is not given stays as the index has it. What was
-    kept, removed or left out is logged as warnings. `drop_missing` is `hert index --drop-missing`.
+    kept, removed or left out is logged as warnings. `drop_missing` and `table` are as in `hert index`,
+    and `table=False` is `--no-table`.
     """
-    from hert.search.update import chosen, update_index
+    from hert.search.indexing.choices import chosen
+    from hert.search.indexing.indexer import update_index
+    from hert.search.indexing.listing import list_events
 
     given = chosen(up, unit, model, settings or {})
-    for line in list_events(update_index(Path(folder), Path(out), given, cores(threads), drop_missing)):
+    file = Path(table) if isinstance(table, str) else table
+    for line in list_events(update_index(Path(folder), Path(out), given, cores(threads), drop_missing, file)):
         _log.warning("%s", line)
     return open_index(out, threads=threads)
 

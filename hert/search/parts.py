@@ -1,10 +1,11 @@
 """What a search takes and gives. Lengths are in millimetres."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
 from hert.errors import HertError
+from hert.search.shapes import Arrays, Shape
 
 
 @dataclass(frozen=True)
@@ -12,14 +13,23 @@ class Part:
     path: str  # from the indexed folder
     coarse: str  # its class, or else its folder; levels are joined by "/"
     size: tuple[float, ...] | None  # the sides of its box, longest first; None if it came without a mesh
+    _: KW_ONLY
     # Of its file's surface: below 1 where specks, a ground plane or further copies were set aside.
-    share: float = field(default=1.0, kw_only=True)
+    share: float = 1.0
+    volume: float | None = None  # None if it is unknown, or if the surface encloses nothing
+    area: float | None = None
+    name: str = ""  # the product's, as its file states it
+    body: int = 0  # 0 for the whole file, and from 1 for its distinct bodies
+    count: int = 1  # how often the file holds this body
+    columns: dict[str, str] = field(default_factory=dict, hash=False)  # its row of the user's table
 
 
 @dataclass(frozen=True)
 class Hit(Part):
     score: float  # at most 1; higher is nearer
-    copy: bool  # whether its file has the query's very shape, at any size
+    copy: bool  # whether it has the query's very shape, at any size
+    relation: str | None = None  # of a copy: identical, scaled, mirrored or unverified
+    close: bool = True
 
 
 @dataclass(frozen=True)
@@ -27,13 +37,26 @@ class Query:
     """A mesh as an index sees it."""
 
     name: str
-    size: tuple[float, ...] | None
-    features: dict[str, np.ndarray]  # by backbone
-    signature: np.ndarray
-    thumbnail: np.ndarray
-    row: int | None = None  # of a part of the index, which is left out of its own results
-    share: float = 1.0  # as a Part's
-    whole_signature: np.ndarray | None = None  # of the whole file, if the part is not all of it
+    shape: Shape  # in millimetres
+    row: int | None = None  # of a part of the index, whose file is left out of its own results
+    key: str | None = None  # as `Store.key`: the same for the same content
+
+    @property
+    def size(self) -> tuple[float, ...] | None:
+        return size_of(self.shape.extents)
+
+    @property
+    def features(self) -> Arrays:
+        return self.shape.features
+
+    @property
+    def thumbnail(self) -> np.ndarray:
+        assert self.shape.thumbnail is not None
+        return self.shape.thumbnail
+
+    @property
+    def share(self) -> float:
+        return self.shape.share
 
 
 @dataclass(frozen=True)

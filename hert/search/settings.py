@@ -28,7 +28,7 @@ class IndexSettings:
     up: Up = "unknown"
     unit: Unit = "mm"  # of the files whose format has none
     seconds_per_mesh: float = field(default=300, metadata={"gt": 0})  # a mesh that takes longer is rejected
-    exact_up_to: int = field(default=250_000, metadata={"ge": 0})  # parts; a larger index draws a shortlist
+    exact_up_to: int = field(default=20_000, metadata={"ge": 0})  # rows that a query is compared with
     backbones: tuple[str, ...] = ("foundation", "geometry")
     preprocess: PreprocessSettings = field(default_factory=PreprocessSettings)
     foundation: FoundationSettings = field(default_factory=FoundationSettings)

@@ -25,6 +25,7 @@ class Shape:
     whole_signature: np.ndarray | None = None  # of the whole file, if the share is less
     name: str = ""  # as the file calls it
     count: int = 1  # how often the file holds it
+    centres: np.ndarray | None = None  # count x 3: where it holds a body, in the unit of `surface`
 
     def scaled(self, factor: float) -> "Shape":
         return replace(

@@ -11,10 +11,8 @@ from hert.search.settings import IndexSettings
 from hert.shaping import Shaper
 from hert.storage.digests import digest_of
 
-ISOLATION_VERSION = 1  # of preprocessing/isolation.py
+ISOLATION_VERSION = 2  # of what is taken from a file: its part, its bodies and their measures
 METHOD = "hert_plus"
-# (a stored fit's version, the method's), where the method can still query that fit
-USABLE_FITS = {(1, 5)}
 
 
 @dataclass(frozen=True)
@@ -66,10 +64,12 @@ class EmbeddingSpec:
         backbones = self.networks | other.networks
         return views == their_views and all(self.embeds_like(other, backbone) for backbone in backbones)
 
-    @property
-    def has_usable_fit(self) -> bool:
-        stored, current = self.method_version, EmbeddingSpec.method_version
-        return stored == current or (stored, current) in USABLE_FITS
+    def key_of(self, name: str, content: str) -> str:
+        """The key of a file with this name and hash."""
+        return self.row_keys(self.shape_keys({name: content}))[name]
+
+    def keys_like(self, other: "EmbeddingSpec") -> bool:
+        return self.key_of("", "") == other.key_of("", "")
 
     def require_current(self) -> None:
         """Features from another version of a backbone would find the wrong parts, with no sign of it."""

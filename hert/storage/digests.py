@@ -34,12 +34,12 @@ def _as_utf8(name: str) -> str:
 class Digests:
     """Hashes of files, remembered by size, mtime and ctime. Tools can set an mtime back, but not a ctime."""
 
-    def __init__(self, cache: Path) -> None:
+    def __init__(self, cache: Path | None = None) -> None:
         self._cache = cache
         self._known: dict[str, list] = {}
         self._learned, self._saved_at = False, time.monotonic()
         with suppress(FileNotFoundError, ValueError):
-            self._known = json.loads(cache.read_bytes())
+            self._known = json.loads(cache.read_bytes()) if cache else {}
 
     def of(self, path: Path | str) -> str | None:
         """None where nothing can be read."""
@@ -66,6 +66,10 @@ class Digests:
             self._known[entry], self._learned = [digest, names], True
         return digest
 
+    def companions(self, path: Path) -> list[str]:
+        """The other files that `of_mesh` covered."""
+        return self._known[f"{path}\0companions"][1]
+
     def _with_others(self, own: str, names: list[str]) -> str:
         return digest_of(own, [self.of(name) for name in names]) if names else own
 
@@ -83,6 +87,6 @@ class Digests:
         return digest
 
     def save(self) -> None:
-        if self._learned:
+        if self._cache and self._learned:
             write_text(self._cache, json.dumps(self._known.copy()))  # other threads may be adding
             self._learned, self._saved_at = False, time.monotonic()

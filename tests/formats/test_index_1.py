@@ -10,7 +10,8 @@ import pytest
 import hert
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
-from hert.search.update import Changes, update_index
+from hert.search.indexing.indexer import update_index
+from hert.search.indexing.update import Changes
 from hert.storage.seal import seal
 from tests.search.small import GEAR, save_copy
 
@@ -41,7 +42,7 @@ def test_it_answers_new_meshes_and_shows_its_parts_without_an_update(parts, tmp_
                 query.features["foundation"] for query in (index.query(parts / path), index.query_of(path))
             )
             assert now @ then > 0.999 * np.linalg.norm(now) * np.linalg.norm(then)
-        assert len(index.triangles(GEAR)) > 100
+        assert len(index.surface(index.query_of(GEAR)).faces) > 100
 
 
 @pytest.mark.slow
@@ -55,7 +56,7 @@ def test_an_update_loses_nothing_even_while_a_share_is_away(parts, tmp_path):
     (tmp_path / "away").replace(share)
     with hert.open_index(out, threads=1) as mixed, hert.open_index(INDEX) as old:
         assert mixed.paths == old.paths and mixed.part(GEAR) == old.part(GEAR)
-        assert all(len(mixed.triangles(path)) for path in (GEAR, mixed.paths[0]))
+        assert all(len(mixed.surface(mixed.query_of(path)).faces) for path in (GEAR, mixed.paths[0]))
     assert update_index(parts, out, {}, 1) == Changes(12, made=4)
     assert update_index(parts, out, {}, 1) == Changes(12)
 

@@ -29,7 +29,7 @@ def kept_workers():
 def warm_worker(kept_workers):
     """One real worker for all tests in this process, since each start takes seconds."""
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("hert.search.sources", "hert.search.index"):
+        for module in ("hert.search.indexing.indexer", "hert.search.index"):
             patch.setattr(f"{module}.Workers", lambda *_: kept_workers)
         patch.setattr(os, "environ", os.environ.copy())  # the commands set thread counts in it
         yield

@@ -10,9 +10,9 @@ from click.testing import CliRunner
 from safetensors.numpy import save_file
 from scipy.spatial.transform import Rotation
 
+from hert import open_index
 from hert.cli import main
-from hert.search.store import INDEX_FILE
-from hert.search.update import update_index
+from hert.search.indexing.indexer import update_index
 
 CASES = Path(__file__).with_name("cases")
 SETTINGS = {"preprocess": {"size": 112}, "foundation": {"size": 56, "views": 2}}
@@ -61,6 +61,13 @@ def save_copy(original, path, scale=1.0, seed=0):
     return path
 
 
+def unseen(root, path=GEAR):
+    """The same triangles in a file of other bytes, which a query has to render."""
+    copy = root / "unseen.stl"
+    copy.write_bytes(b"another header".ljust(80) + (root / "parts" / path).read_bytes()[80:])
+    return copy
+
+
 def truncated_stl():
     return bytes(80) + struct.pack("<I", 100) + bytes(75)
 
@@ -70,7 +77,10 @@ def updated(root, **settings):
 
 
 def stored(root):
-    return (root / "index" / INDEX_FILE).read_bytes()
+    """All that a reader sees of the index."""
+    with open_index(root / "index") as index:
+        parts = [(index.part(path), index.store.key(index.store.row(path))) for path in index.paths]
+        return index.spec, parts, index.embeddings.tobytes(), index.rejected
 
 
 def hert(*arguments, status=0):

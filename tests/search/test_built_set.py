@@ -9,7 +9,8 @@ from hert import HertError, ShapeDataset, build_index, open_index
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
 from hert.search.encoder import Encoder
-from hert.search.update import Changes, update_index
+from hert.search.indexing.indexer import update_index
+from hert.search.indexing.update import Changes
 from hert.storage.entries import read_entries
 from hert.storage.features import read_features
 from hert.storage.rows import Rows
@@ -46,7 +47,7 @@ def test_a_built_set_is_indexed_without_rendering_or_embedding(workspace, tmp_pa
         built = table.features["foundation"][list(table.id).index(GEAR)]
         assert np.array_equal(index.query_of(GEAR).features["foundation"], built)
         assert np.allclose(index.query(workspace / "raw" / GEAR).features["foundation"], built, atol=1e-6)
-        assert len(index.triangles(GEAR)) > 100
+        assert len(index.surface(index.query_of(GEAR)).faces) > 100
     assert update_index(workspace / "raw", tmp_path, {}, 1) == Changes(18, made=18)
 
 

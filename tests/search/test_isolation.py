@@ -146,4 +146,5 @@ def test_such_files_as_queries_and_in_the_index(model, tmp_path):
         assert [[found.path for found in group] for group in index.duplicates()] == [
             [f"{name}.off", f"speck/{name}.obj"] for name in ("bolt", "bracket", "gear")
         ]
-        assert len(index.triangles("plate/bolt.obj")) == len(index.triangles("bolt.off"))
+        plate, bolt = (index.surface(index.query_of(path)) for path in ("plate/bolt.obj", "bolt.off"))
+        assert len(plate.faces) == len(bolt.faces)

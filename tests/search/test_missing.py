@@ -162,8 +162,8 @@ def test_a_fault_of_the_machine_is_named_not_remembered_and_tried_again(moved, m
         assert (changes.kept, changes.rejected) == ({GEAR: KILLED.cause}, {"new.stl": KILLED.cause})
         with open_index(moved / "index") as index:
             assert GEAR in index and index.rejected == {}
-        (moved / "parts/third.stl").write_bytes(truncated_stl())
-        with pytest.raises(HertError, match="mend the cause"):
+        (moved / "parts/third.stl").write_bytes(truncated_stl() + b"3")
+        with pytest.raises(HertError, match="Mend the cause"):
             updated(moved)
     changes = updated(moved)
     assert (changes.added, changes.changed, changes.kept) == (1, 1, {})
@@ -175,9 +175,10 @@ def test_a_link_out_of_the_folder_is_followed_and_named_and_serves_only_what_was
     output = index_command(moved, moved / "parts")
     assert f"{SHARE} -> {moved / 'outside'}" in output and "20 (1 left out)" in output
     with open_index(moved / "index") as index:
-        assert len(index.triangles(GEAR)) > 100
+        with index.open_file(GEAR) as file:
+            assert file.read() == (moved / "parts" / GEAR).read_bytes()
         private = save_copy(moved / "parts" / BOLT, moved / "private.stl")
         (moved / "parts" / GEAR).unlink()
         (moved / "parts" / GEAR).symlink_to(private)
         with pytest.raises(HertError, match="has changed"):
-            index.triangles(GEAR)
+            index.open_file(GEAR)

@@ -14,8 +14,6 @@ import trimesh
 from PIL import Image
 
 from hert import HertError, build_index, open_index
-from hert.preprocessing.mesh import Mesh
-from hert.search import geometry
 from hert.search.duplicates import find_duplicates
 from hert.search.listing import printable
 from tests.search.small import BOLT, GEAR, HOSTILE, SETTINGS, hert, save_copy
@@ -148,23 +146,16 @@ def test_an_index_of_very_few_parts(index, library, model, tmp_path, count):
         assert len(hits) == count and all(-1 <= hit.score < 1 for hit in hits)
 
 
-def test_triangles_come_only_from_the_file_that_was_indexed(moved):
+def test_only_the_file_that_was_indexed_is_given_out(moved):
     (moved / "parts").rename(moved / "elsewhere")
     with open_index(moved / "index") as lost, pytest.raises(HertError, match="not where it was indexed"):
-        lost.triangles(GEAR)
+        lost.open_file(GEAR)
     with open_index(moved / "index", meshes=moved / "elsewhere") as found:
-        assert np.ptp(found.triangles(GEAR).reshape(-1, 3), axis=0).max() == pytest.approx(1)
+        with found.open_file(GEAR) as file:
+            assert file.read() == (moved / "elsewhere" / GEAR).read_bytes()
         shutil.copy(moved / "elsewhere" / BOLT, moved / "elsewhere" / GEAR)
         with pytest.raises(HertError, match="has changed"):
-            found.triangles(GEAR)
-
-
-def test_a_large_mesh_is_simplified_for_the_viewer(monkeypatch):
-    monkeypatch.setattr(geometry, "MOST_TRIANGLES", 5000)
-    ball = trimesh.creation.icosphere(5, radius=0.5)
-    simple = geometry.simplified(Mesh(np.array(ball.vertices), np.array(ball.faces)))
-    assert 1000 < len(simple.faces) <= 5000
-    assert simple.area == pytest.approx(np.pi, rel=0.02)
+            found.open_file(GEAR)
 
 
 def test_a_mesh_in_memory_is_searched_like_its_file(index, library):

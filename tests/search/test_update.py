@@ -1,12 +1,8 @@
 import os
 import shutil
-import signal
-import subprocess
-import sys
 from dataclasses import replace
 from functools import partial
 
-import h5py
 import numpy as np
 import pytest
 import torch
@@ -14,37 +10,32 @@ import torch
 from hert import HertError, build_index, open_index
 from hert.backbones.table import BACKBONES, Backbone
 from hert.running.workers import Failure
-from hert.search import update
 from hert.search.encoder import Encoder
+from hert.search.indexing import choices
+from hert.search.indexing.indexer import update_index
+from hert.search.indexing.update import Changes
 from hert.search.spec import EmbeddingSpec
-from hert.search.store import INDEX_FILE
-from hert.storage.seal import seal
-from tests.search.small import BOLT, CASES, GEAR, SETTINGS, hert, save_copy, save_model, stored, updated
-
-# Saves after every mesh, and is killed when about to put the given file in place for the given time.
-KILLED = """
-import os, signal, sys
-from pathlib import Path
-from hert.search.update import update_index
-from hert.storage import shards
-
-folder, pattern, left = Path(sys.argv[1]), sys.argv[2], int(sys.argv[3])
-def watch(event, arguments):
-    global left
-    if event == "os.rename" and Path(arguments[1]).match(pattern) and not (left := left - 1):
-        os.kill(os.getpid(), signal.SIGKILL)
-sys.addaudithook(watch)
-shards.SECONDS_BETWEEN_SAVES = 0
-update_index(folder / "parts", folder / "index", {}, 2)
-"""
+from tests.search.small import (
+    BOLT,
+    CASES,
+    GEAR,
+    SETTINGS,
+    hert,
+    save_copy,
+    save_model,
+    stored,
+    unseen,
+    updated,
+)
 
 
-def test_a_broken_file_is_listed_and_the_rest_left_as_it_is(moved):
-    before = (moved / "index" / INDEX_FILE).stat()
+def test_a_broken_file_is_listed_and_not_read_again(moved, index, monkeypatch):
+    monkeypatch.delattr(Encoder, "__init__")
     broken, summary = hert("index", moved / "parts", "--out", moved / "index").stdout.splitlines()
     assert broken.startswith("Left out broken.stl: ") and len(broken) > 30
     assert summary == "Parts in the index: 20 (1 left out)"
-    assert (moved / "index" / INDEX_FILE).stat().st_ino == before.st_ino
+    with open_index(moved / "index") as after:
+        assert after.state == index.state
 
 
 def test_an_update_handles_what_changed_and_equals_a_new_index(moved, model):
@@ -57,8 +48,8 @@ def test_an_update_handles_what_changed_and_equals_a_new_index(moved, model):
     (parts / BOLT).rename(parts / "renamed.STL")
     (parts / "copies/bolt_large.ply").unlink()
 
-    assert updated(moved) == update.Changes(21, 2, 1, 1, ["copies/bolt_large.ply"], made=3)
-    assert updated(moved) == update.Changes(21)
+    assert updated(moved) == Changes(21, 2, 1, 1, ["copies/bolt_large.ply"], made=3)
+    assert updated(moved) == Changes(21)
     incremental = stored(moved)
     shutil.rmtree(moved / "index")
     build_index(parts, moved / "index", model=model, settings=SETTINGS, threads=3).close()
@@ -71,7 +62,7 @@ def test_settings_stay_until_given_anew(moved):
         assert updated(moved).made == 0
         with open_index(moved / "index") as after:
             assert after.part(GEAR).size[0] == pytest.approx(25.4 * before.part(GEAR).size[0], rel=1e-5)
-            assert after.query(moved / "parts" / GEAR).size == after.part(GEAR).size
+            assert after.query(unseen(moved)).size == after.part(GEAR).size
             assert after.part("copies/bolt_in_metres.glb") == before.part("copies/bolt_in_metres.glb")
     hert("index", moved / "parts", "--out", moved / "index", "--up", "y", "--set", "preprocess.size=56")
     with open_index(moved / "index") as turned:
@@ -80,7 +71,7 @@ def test_settings_stay_until_given_anew(moved):
             "in",
             (56, 56),
         )
-        np.testing.assert_equal(turned.query(moved / "parts" / GEAR).features, turned.query_of(GEAR).features)
+        np.testing.assert_equal(turned.query(unseen(moved)).features, turned.query_of(GEAR).features)
     with pytest.raises(HertError, match="did you mean 'unit'"):
         updated(moved, units="mm")
 
@@ -90,7 +81,7 @@ def test_a_model_counts_by_its_weights(moved, model):
     assert updated(moved, foundation={"model": str(own)}).made == 0
     save_model(own, seed=1)
     with open_index(moved / "index") as index, pytest.raises(HertError, match="not those that the index"):
-        index.search(moved / "parts" / GEAR)
+        index.search(unseen(moved))
     assert updated(moved, foundation={"model": str(own)}).made == 20
 
 
@@ -159,7 +150,7 @@ def test_an_empty_or_wholly_broken_folder_does_not_empty_the_index(moved):
     with pytest.raises(HertError, match="is not what was indexed"):
         updated(moved)
     with pytest.raises(HertError, match=r"a\.stl: empty file"):
-        update.update_index(moved / "parts", moved / "index", {}, 1, drop_missing=True)
+        update_index(moved / "parts", moved / "index", {}, 1, drop_missing=True)
     assert stored(moved) == before
 
 
@@ -171,48 +162,33 @@ def test_a_second_update_is_refused_while_one_runs(moved, monkeypatch):
         return Failure("broken")
 
     monkeypatch.setattr(Encoder, "encode", encode)
+    (moved / "parts/new.stl").write_text("solid")
     updated(moved)
     assert len(refusals) == 1 and "another `hert index` is updating" in refusals[0]
 
 
-def test_damage_and_a_later_format_are_named(moved, model):
-    file = moved / "index" / INDEX_FILE
-    whole = file.read_bytes()
-    with h5py.File(file, "r+") as opened:
-        opened.attrs["format_version"] = 2
-    seal(file)
-    for command in (["duplicates"], ["index", moved / "parts", "--out"]):
-        assert "upgrade hert" in hert(*command, moved / "index", status=1).output
-    file.write_bytes(whole[:-100])
-    with pytest.raises(HertError, match="is damaged"):
-        open_index(moved / "index")
-    build_index(moved / "parts", moved / "index", model=model, settings=SETTINGS).close()
-    assert stored(moved) == whole
-
-
-def test_a_fit_of_another_version_is_made_again_from_the_stored_features(moved, index, monkeypatch):
+def test_a_fit_of_another_version_answers_and_is_made_again_from_the_stored_features(moved, monkeypatch):
     whole = stored(moved)
     with monkeypatch.context() as patch:
-        patch.setattr(update, "EmbeddingSpec", partial(EmbeddingSpec, method_version=0))
+        patch.setattr(choices, "EmbeddingSpec", partial(EmbeddingSpec, method_version=0))
         updated(moved)
-    with h5py.File(moved / "index" / INDEX_FILE, "r+") as file:
-        del file["ranking/projection"]
-    seal(moved / "index" / INDEX_FILE)
     with open_index(moved / "index") as old:
-        assert old.search(moved / "parts" / GEAR) == index.search(moved / "parts" / GEAR)
-    assert updated(moved).made == 0 and stored(moved) == whole
+        assert old.search(old.query_of(GEAR))
+        assert updated(moved).made == 0 and stored(moved) == whole
+        with old.latest() as new:
+            assert new.store.layout.folder != old.store.layout.folder
 
 
 def test_another_version_of_a_backbone_bars_new_meshes_alone_and_only_until_an_update(moved, monkeypatch):
     monkeypatch.setitem(BACKBONES, "foundation", replace(BACKBONES["foundation"], version=99))
     with open_index(moved / "index") as old:
-        assert old.search(old.query_of(BOLT))[0].copy and len(old.triangles(GEAR)) > 100
+        assert old.search(old.query_of(BOLT))[0].copy and len(old.surface(old.query_of(GEAR)).faces) > 100
         with pytest.raises(HertError, match="run `hert index` again"):
-            old.search(moved / "parts" / GEAR)
+            old.search(unseen(moved))
     changes = updated(moved)
     assert (changes.made, changes.changed, changes.removed) == (20, 0, [])
     with open_index(moved / "index") as new:
-        assert new.search(moved / "parts" / GEAR)[0].path == GEAR
+        assert new.search(unseen(moved))[0].path == GEAR
 
 
 class Moments(torch.nn.Module):
@@ -237,7 +213,7 @@ def test_a_further_backbone_is_added_without_running_the_first_again(moved, inde
         patch.delattr("hert.backbones.foundation.model.Foundation.forward")
         hert("index", moved / "parts", "--out", moved / "index", *options)
     with open_index(moved / "index") as both:
-        query = both.query(moved / "parts" / GEAR)
+        query = both.query(unseen(moved))
         assert query.features["mvcnn"].shape == (6,)
         np.testing.assert_equal(query.features, both.query_of(GEAR).features)
         assert both.search(query)[0].path == GEAR
@@ -256,30 +232,6 @@ def test_siglip_is_one_option_away(moved, tmp_path):
     options = ["--set", "backbones=foundation,geometry,siglip", "--set", f"siglip.model={model}"]
     hert("index", moved / "parts", "--out", moved / "index", *options)
     with open_index(moved / "index") as index:
-        query = index.query(moved / "parts" / GEAR)
+        query = index.query(unseen(moved))
         assert list(query.features) == ["foundation", "geometry", "siglip"]
         np.testing.assert_equal(query.features, index.query_of(GEAR).features)
-
-
-def test_a_killed_update_leaves_the_old_index_and_keeps_its_work(moved):
-    def killed_at(pattern, time):
-        run = subprocess.run([sys.executable, "-c", KILLED, moved, pattern, str(time)])
-        assert run.returncode == -signal.SIGKILL
-        assert stored(moved) == before
-
-    before = stored(moved)
-    (moved / "parts/broken.stl").unlink()
-    for seed in range(5):
-        save_copy(moved / "parts" / GEAR, moved / f"parts/new_{seed}.stl", seed=seed)
-    killed_at("journal/*.h5", 4)
-    for seed in (3, 4):
-        (moved / f"parts/new_{seed}.stl").unlink()
-    killed_at(INDEX_FILE, 1)
-
-    with open_index(moved / "index") as old:
-        changes = updated(moved)
-        assert (changes.added, changes.made) == (3, 0)
-        assert old.search(old.query_of(BOLT), k=100)[0].copy and len(old) == 20
-    assert sorted(file.name for file in (moved / "index").rglob("*")) == sorted(
-        [INDEX_FILE, update.WORK, "lock", *(file.name for file in moved.rglob("hashes.json"))]
-    )

@@ -1,6 +1,4 @@
-"""Hyperedges weighted by rank, the vote on coarse labels, and diffusion."""
-
-import math
+"""The vote on coarse labels, and diffusion over the hyperedges."""
 
 import torch
 from torch import Tensor
@@ -11,19 +9,6 @@ from hert.methods.sparse import Sparse
 
 STEPS = 20
 UNHEARD = 0.01  # the share of the vote that a class has when no neighbour is of it
-
-
-def edge_size(settings: HertPlusSettings) -> int:
-    """Past this rank a member's weight would be under 1%."""
-    return 1 + math.ceil(4.6 * settings.neighbourhood)
-
-
-def membership(rank: Tensor, cosine: Tensor, settings: HertPlusSettings) -> Tensor:
-    """exp(-rank / neighbourhood) max(cosine, 0).
-
-    Ranks adapt to a class's density. The cosine leaves alone an object that is like nothing else.
-    """
-    return torch.exp(-rank / settings.neighbourhood) * cosine.clamp_min(0)
 
 
 def believed_labels(given: Tensor, votes: Tensor, classes: list[int], settings: HertPlusSettings) -> Tensor:

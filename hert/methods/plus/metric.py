@@ -10,6 +10,7 @@ from torch.nn.functional import normalize, pad
 
 from hert.compute import Compute
 from hert.methods.neighbours import nearest
+from hert.methods.plus.formulas import joined, placed
 from hert.methods.plus.weights import informative, modality_weights
 from hert.methods.settings import HertPlusSettings
 from hert.methods.sparse import Sparse
@@ -31,13 +32,8 @@ class Metric:
     weights: Tensor  # one for each modality, adding up to 1
 
     def place(self, features: Sequence[Tensor], compute: Compute) -> Tensor:
-        """Unit vectors whose dot product is the weighted mean of the modalities' cosines."""
-        widths = [values.shape[1] for values in features]
-        parts = list(zip(features, self.mean.split(widths), self.projection.split(widths), strict=True))
-
         def place_rows(rows: slice) -> Tensor:
-            placed = [normalize((normalize(x[rows]) - mean) @ projection) for x, mean, projection in parts]
-            return _join(placed, self.weights)
+            return placed([values[rows] for values in features], self.mean, self.projection, self.weights)
 
         return map_rows(place_rows, len(features[0]), compute)
 
@@ -76,7 +72,7 @@ def learn_metric(
     if settings.seen_classes and (fine >= 0).any():
         whiten(lambda sample: _from_class_means(sample, fine), RIDGE)
     if settings.self_training:
-        first, second = _mutual_pairs(_join(samples, weights), compute)
+        first, second = _mutual_pairs(joined(samples, weights), compute)
         # Guessed pairs deserve less trust than labels, and the fewer the objects, the less.
         whiten(lambda sample: sample[first] - sample[second], RIDGE + 800 / len(drawn))
 
@@ -85,12 +81,6 @@ def learn_metric(
         whitening @ _main_axes(sample, width) for whitening, sample in zip(maps, samples, strict=True)
     ]
     return Metric(torch.cat(means), torch.cat(projections), weights)
-
-
-def _join(modalities: Sequence[Tensor], weights: Tensor) -> Tensor:
-    return torch.cat(
-        [points * weight.sqrt() for points, weight in zip(modalities, weights, strict=True)], dim=1
-    )
 
 
 def _mutual_pairs(points: Tensor, compute: Compute) -> tuple[Tensor, Tensor]:

@@ -1,7 +1,7 @@
 """hert_plus: a learned metric, coarse labels checked against neighbours, then diffusion."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import torch
@@ -10,8 +10,9 @@ from torch import Tensor
 from hert.compute import Compute, one_thread
 from hert.errors import HertError
 from hert.methods.inputs import coarse_tensor, feature_tensors, one_hot
-from hert.methods.neighbours import blocks, nearest, smallest
-from hert.methods.plus.diffusion import believed_labels, diffuse, edge_size, links, membership
+from hert.methods.neighbours import Neighbours, blocks, nearest, smallest
+from hert.methods.plus.diffusion import believed_labels, diffuse, links
+from hert.methods.plus.formulas import attached, edge_size, membership
 from hert.methods.plus.metric import Metric, learn_metric
 from hert.methods.settings import HertPlusSettings
 from hert.methods.task import Fitted, Objects, Run, Task
@@ -54,17 +55,8 @@ class PlusModel:
         metric = Metric(*map(torch.from_numpy, (self.mean, self.projection, self.weights)))
         return metric.place([features[name] for name in fitted], CPU).numpy()
 
-    def among(self, rows: np.ndarray) -> "PlusModel":
-        """The model with only these objects. It embeds alike a newcomer whose nearest are among them."""
-        return replace(
-            self, points=self.points[rows], labels=self.labels[rows], embedding=self.embedding[rows]
-        )
-
     def _attach(self, new: Tensor, given: Tensor, classes: list[int], settings: HertPlusSettings) -> Tensor:
-        """The steps of `fit_model` for a newcomer, with the fitted objects held as they are.
-
-        It keeps more of itself than they do: they have not heard from it, so nothing else speaks for it.
-        """
+        """The steps of `fit_model` for a newcomer, with the fitted objects held as they are."""
         points, labels, embedding = map(torch.from_numpy, (self.points, self.labels, self.embedding))
         negated, index = smallest(-new @ points.T, min(2 * edge_size(settings), len(points)))
         cosines, ranks = -negated, 1 + torch.arange(index.shape[1])
@@ -73,8 +65,8 @@ class PlusModel:
             votes = (membership(ranks, cosines, settings)[:, :, None] * labels[index]).sum(dim=1)
             believed = believed_labels(given, votes, classes, settings)
             index, cosines = _reordered(index, cosines, believed, labels)
-        heard = (membership(ranks, cosines, settings)[:, :, None] * embedding[index]).sum(dim=1)
-        return torch.cat([new, believed], dim=1) + settings.diffusion / 2 * heard
+        weights = membership(ranks, cosines, settings)
+        return attached(torch.cat([new, believed], dim=1), weights, embedding[index], settings)
 
 
 def fit(task: Task, run: Run) -> Fitted:
@@ -94,26 +86,34 @@ def fit_model(task: Task, settings: HertPlusSettings, compute: Compute) -> PlusM
     points = metric.place(list(features.values()), compute)
 
     # Labels choose a hyperedge's members among twice as many candidates, which saves a second search.
-    size = edge_size(settings)
-    candidates = nearest(points, min(2 * size, count), compute)
-    index, cosines = candidates.index[:, 1:], 1 - candidates.squared_distance[:, 1:] / 2
-    ranks = torch.arange(index.shape[1] + 1, device=compute.device)
+    candidates = nearest(points, min(2 * edge_size(settings), count), compute)
     classes = list(task.coarse_classes) if settings.coarse_weight else []
-    labels = _one_hots(coarse, classes)
-    if classes:
-        votes = links(index, membership(ranks[1:], cosines, settings)).times(labels)
-        labels = believed_labels(labels, votes, classes, settings)
-        index, cosines = _reordered(index, cosines, labels, labels)
-
-    index = torch.cat([candidates.index[:, :1], index], dim=1)[:, :size]
-    cosines = torch.cat([cosines.new_ones(count, 1), cosines], dim=1)[:, :size]
-    graph = links(index, membership(ranks[:size], cosines, settings))
-    embedding = diffuse(torch.cat([points, labels], dim=1), graph, settings.diffusion)
+    labels, embedding = spread(candidates, coarse, classes, settings)
 
     widths = {name: values.shape[1] for name, values in features.items()}
     recipe = json.dumps({"settings": asdict(settings), "widths": widths, "classes": classes})
     arrays = (metric.mean, metric.projection, metric.weights, points, labels, embedding)
     return PlusModel(np.array(recipe.encode()), *(array.cpu().numpy() for array in arrays))
+
+
+def spread(
+    candidates: Neighbours, coarse: Tensor, classes: list[int], settings: HertPlusSettings
+) -> tuple[Tensor, Tensor]:
+    """The believed labels, and the embedding: points and labels, diffused over the points' hyperedges."""
+    points, size = candidates.points, edge_size(settings)
+    index, cosines = candidates.index[:, 1:], 1 - candidates.squared_distance[:, 1:] / 2
+    ranks = torch.arange(index.shape[1] + 1, device=points.device)
+    labels = _one_hots(coarse, classes)
+    if classes:
+        votes = links(index, membership(ranks[1:], cosines, settings)).times(labels)
+        labels = believed_labels(labels, votes, classes, settings)
+        index, cosines = _reordered(index, cosines, labels, labels)
+        points = torch.cat([points, labels], dim=1)
+
+    index = torch.cat([candidates.index[:, :1], index], dim=1)[:, :size]
+    cosines = torch.cat([cosines.new_ones(len(points), 1), cosines], dim=1)[:, :size]
+    graph = links(index, membership(ranks[:size], cosines, settings))
+    return labels, diffuse(points, graph, settings.diffusion)
 
 
 def _one_hots(coarse: Tensor, classes: list[int]) -> Tensor:

@@ -1,0 +1,1 @@
+"""Making an index and keeping it current, at the cost of what has changed."""
