@@ -1,4 +1,9 @@
-"""A mesh's flat facets, and how far the curved surface that they stand for may lie from each."""
+"""A mesh's flat facets, and how far the curved surface that they stand for may lie from each: its slack.
+
+A chord of width w that turns by an angle a from the next lies w a / 8 from its circle. That is applied across
+the bends between facets, and along sharp outlines. Facets are used rather than triangles, so that cutting a
+coarse mesh's triangles smaller does not make it seem fine.
+"""
 
 from dataclasses import dataclass
 
@@ -8,9 +13,13 @@ from numba import njit
 from hert.preprocessing.vectors import cross, dot, edge
 
 FLAT = 0.002  # radians; triangles that meet at a smaller angle are one facet
-SMOOTH = np.radians(41)  # facets that meet at a larger angle are taken to be meant so, as an octagon's are
-SAFETY = 1.5  # on the chord error of a circle, since surfaces that curve both ways stray farther
-MOST_WIDER = 4.0  # a facet so much wider than its neighbour is a plane that runs into a fillet
+SMOOTH = np.radians(41)  # a larger angle is taken to be meant, as an octagon's is
+# Factors on that error. A facet that is a lone triangle is part of a surface that twists or curves both ways.
+SAFETY, LONE_SAFETY = 1.25, 3.5
+# A facet far wider than its neighbour is a plane beside a fillet or chamfer. The ratio is TURN over the angle
+# between them, within these bounds: only at a slight angle may the narrow one be a sliver of the same curve.
+TURN, WIDER = 0.8, (1.5, 10.0)
+RINGS = 5  # slack spreads so many facets far, since a sliver shows little of the curve around it
 
 
 @dataclass(frozen=True)
@@ -18,35 +27,55 @@ class Facets:
     areas: np.ndarray
     centres: np.ndarray
     covariances: np.ndarray  # 3 x 3 each
-    slack: np.ndarray  # of each triangle: its facet's chord error
-    rims: np.ndarray  # the sides that no other triangle shares, as 3 * triangle + first corner
+    traits: np.ndarray  # for each triangle: the slack, and the facet's area if it has other triangles too
+    rims: np.ndarray  # the sides that no other triangle shares
 
 
 def facets_of(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> Facets:
-    starts, ends = faces.ravel().astype(np.int64), faces[:, [1, 2, 0]].ravel()
-    edges = np.minimum(starts, ends) * len(vertices) + np.maximum(starts, ends)
-    order = np.argsort(edges)
-    edges = edges[order]
-    shared = np.r_[False, edges[1:] == edges[:-1], False]
-    hinges = np.flatnonzero(shared[1:-1] & ~shared[:-2] & ~shared[2:])  # edges of just two triangles
-    sides = np.column_stack([order[hinges], order[hinges + 1]])
-    bends, across = _bends(vertices, faces, sides)
-    labels = _joined(len(faces), sides[bends < FLAT] // 3)
+    """A side of a triangle is numbered 3 * triangle + its first corner. A hinge is two sides on one edge."""
+    ends = np.column_stack([faces.ravel(), faces[:, [1, 2, 0]].ravel()]).astype(np.int64)
+    keys = np.minimum(*ends.T) * len(vertices) + np.maximum(*ends.T)
+    order = np.argsort(keys)
+    keys = keys[order]
+    # Where bodies touch, up to four triangles share an edge.
+    hinges = np.vstack([order[np.flatnonzero(keys[n:] == keys[:-n])[:, None] + [0, n]] for n in (1, 2, 3)])
+    bends, across = _bends(vertices, faces, hinges)
+    labels = _joined(len(faces), hinges[bends < FLAT] // 3)
     facet_areas, centres, covariances = _moments(vertices, faces, areas, labels)
-    slack = _chord_errors(labels[sides // 3], bends, across, covariances)
-    return Facets(facet_areas, centres, covariances, slack[labels], order[~shared[1:] & ~shared[:-1]])
+
+    wings = labels[hinges // 3]
+    bent = (bends < SMOOTH) & (wings[:, 0] != wings[:, 1])
+    wings, across, bent_ends = wings[bent], across[bent], vertices[ends[hinges[bent, 0]]]
+    widths = _widths(wings, across, covariances)
+    widest = widths[:, ::-1] * np.clip(TURN / bends[bent], *WIDER)[:, None]
+    turns = bends[bent] * np.linalg.norm(bent_ends[:, 1] - bent_ends[:, 0], axis=1)
+    shares = turns[:, None] * np.minimum(widths, widest) ** 2 / 16
+    errors = np.bincount(wings.ravel(), shares.ravel(), len(centres)) / facet_areas
+
+    is_rim = np.bincount(hinges.ravel(), minlength=len(ends)) == 0
+    is_sharp = np.bincount(hinges[bends < SMOOTH].ravel(), minlength=len(ends)) == 0
+    sharp, keys = order[is_sharp[order]], keys[is_sharp[order]]
+    is_first = np.diff(keys, prepend=-1) != 0
+    along = _outline_errors(vertices, ends[sharp[is_first]])[np.cumsum(is_first) - 1]
+    # A plane does not take the error of its round outline, since a washer's thickness is exact.
+    counts = is_rim[sharp] | (errors[labels[sharp // 3]] > along / WIDER[1])
+    np.maximum.at(errors, labels[sharp[counts] // 3], along[counts])
+    is_lone = np.bincount(labels) == 1
+    slack = _spread(errors, wings, widths <= widest) * np.where(is_lone, LONE_SAFETY, SAFETY)
+    traits = np.column_stack([slack, facet_areas * ~is_lone])[labels]
+    return Facets(facet_areas, centres, covariances, traits, np.flatnonzero(is_rim))
 
 
 @njit(cache=True, nogil=True)
-def _bends(vertices: np.ndarray, faces: np.ndarray, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _bends(vertices: np.ndarray, faces: np.ndarray, hinges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The angle at each hinge, whichever way its triangles are wound, and the way across it in each."""
-    bends, across = np.empty(len(sides)), np.empty((len(sides), 2, 3))
-    for hinge in range(len(sides)):
-        face, corner = divmod(sides[hinge, 0], 3)
+    bends, across = np.empty(len(hinges)), np.empty((len(hinges), 2, 3))
+    for hinge in range(len(hinges)):
+        face, corner = divmod(hinges[hinge, 0], 3)
         start, cosine = faces[face, corner], 0.0
         along = edge(vertices, start, faces[face, (corner + 1) % 3])
         for wing in range(2):
-            face, corner = divmod(sides[hinge, wing], 3)
+            face, corner = divmod(hinges[hinge, wing], 3)
             way = cross(cross(along, edge(vertices, start, faces[face, (corner + 2) % 3])), along)
             length = np.sqrt(dot(way, way)) + 1e-300
             for axis in range(3):
@@ -102,21 +131,47 @@ def _moments(
 
 
 @njit(cache=True, nogil=True)
-def _chord_errors(
-    wings: np.ndarray, bends: np.ndarray, across: np.ndarray, covariances: np.ndarray
-) -> np.ndarray:
-    """A chord of width w that turns by an angle a from the next lies w a / 8 from its circle."""
-    errors, widths = np.zeros(len(covariances)), np.empty(2)
+def _widths(wings: np.ndarray, across: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """Of the two facets at each hinge, as if they were rectangles."""
+    variances = np.zeros(wings.shape)
     for hinge in range(len(wings)):
-        if FLAT <= bends[hinge] < SMOOTH and wings[hinge, 0] != wings[hinge, 1]:
+        for wing in range(2):
+            for i in range(3):
+                for j in range(3):
+                    product = across[hinge, wing, i] * across[hinge, wing, j]
+                    variances[hinge, wing] += product * covariances[wings[hinge, wing], i, j]
+    return np.sqrt(12 * np.abs(variances))
+
+
+@njit(cache=True, nogil=True)
+def _outline_errors(vertices: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Of each edge, from the turns at those of its ends where just one other edge goes on."""
+    errors, degrees = np.zeros(len(edges)), np.zeros(len(vertices), np.int32)
+    latest = np.full(len(vertices), -1)
+    for number in range(len(edges)):
+        for end in range(2):
+            degrees[edges[number, end]] += 1
+    for number in range(len(edges)):
+        for end in range(2):
+            vertex = edges[number, end]
+            other, latest[vertex] = latest[vertex], number
+            if other >= 0 and degrees[vertex] == 2:
+                u = edge(vertices, vertex, edges[number, 1 - end])
+                v = edge(vertices, edges[other, 0] + edges[other, 1] - vertex, vertex)
+                turn = np.arctan2(np.sqrt(dot(cross(u, v), cross(u, v))), dot(u, v))
+                if turn < SMOOTH:
+                    error = turn * np.sqrt(min(dot(u, u), dot(v, v))) / 8
+                    errors[number], errors[other] = max(errors[number], error), max(errors[other], error)
+    return errors
+
+
+@njit(cache=True, nogil=True)
+def _spread(errors: np.ndarray, wings: np.ndarray, takes: np.ndarray) -> np.ndarray:
+    for _ in range(RINGS):
+        before = errors.copy()
+        for hinge in range(len(wings)):
             for wing in range(2):
-                facet, variance = wings[hinge, wing], 0.0
-                for i in range(3):
-                    for j in range(3):
-                        variance += across[hinge, wing, i] * covariances[facet, i, j] * across[hinge, wing, j]
-                widths[wing] = np.sqrt(12 * abs(variance))  # as of a rectangle
-            for wing in range(2):
-                if widths[wing] <= MOST_WIDER * widths[1 - wing]:
+                if takes[hinge, wing]:
                     facet = wings[hinge, wing]
-                    errors[facet] = max(errors[facet], SAFETY * widths[wing] * bends[hinge] / 8)
+                    errors[facet] = max(errors[facet], before[wings[hinge, 1 - wing]])
     return errors

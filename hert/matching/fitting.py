@@ -40,9 +40,9 @@ def refine(
         step = np.linalg.solve(system, -(weights * distances) @ slopes)
         turn = rotation(step[3:6] / a.radius) * np.exp(step[6] / a.radius)
         pose = transform(turn, step[:3]) @ pose
-        if error < tolerance and np.abs(slopes @ step).max() < tolerance / 10:
+        if error < tolerance and weights @ (slopes @ step) ** 2 < weights.sum() * (tolerance / 20) ** 2:
             break
-        error /= 3
+        error /= 4
     return pose
 
 

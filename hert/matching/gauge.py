@@ -6,10 +6,13 @@ A `pose` is a 4 x 4 matrix from the probes' own coordinates to the other surface
 import numpy as np
 from numba import njit
 
-from hert.matching.tree import ANY_FACING, DEPTH, Tree, nearest, offset, slack_at, vector_at
+from hert.matching.tree import ANY_FACING, DEPTH, Tree, encloses, nearest, offset, slack_at, vector_at
 from hert.preprocessing.vectors import Vector, dot
 
 LONGEST_STRIDE = 0.004  # radians that a sweep may pass over unseen, while a probe comes no nearer
+# Two facets that are parallel and of one area are the same chord, and get only a share of their slack.
+PARALLEL, SAME_AREA, TWIN_SHARE = np.cos(0.002), 0.08, 0.1
+THIN = 1e-5  # of a part's length: a gap so narrow is no gap
 
 
 @njit(cache=True, nogil=True)
@@ -43,13 +46,42 @@ def _gauge(
     if distance <= tolerance or not chords:
         return distance, max(distance - tolerance, 0.0), face
     scale = np.sqrt(dot(vector_at(pose, 0, 0), vector_at(pose, 0, 0)))
-    allowed = tolerance + max(scale * probes[row, 6], other.triangles[face, 12])
-    if distance > allowed:  # a flat face ends at a chord of its round rim
-        beside = scale * slack_at(own, vector_at(probes, row, 0), tolerance / scale, stack)
-        allowed = tolerance + max(beside, slack_at(other, point, tolerance, stack))
-    if distance <= allowed and nearest(other, point, normal, 2 * allowed, 2 * allowed, face, stack)[1] < 0:
-        allowed = tolerance
-    return distance, max(distance - allowed, 0.0), face
+    allowed = tolerance + np.hypot(scale * probes[row, 6], other.triangles[face, 12])
+    theirs, area = vector_at(other.triangles, face, 9), other.triangles[face, 13]
+    if (
+        abs(scale**2 * probes[row, 7] - area) < SAME_AREA * area
+        and abs(dot(normal, theirs)) > scale * PARALLEL
+    ):
+        height = abs(dot(theirs, offset(other.triangles, face, point)))
+        if height > tolerance + TWIN_SHARE * (allowed - tolerance):
+            return distance, height - tolerance - TWIN_SHARE * (allowed - tolerance), face
+    for looks_around in False, True:
+        if looks_around:  # a flat face ends at a chord of its round rim
+            beside = scale * slack_at(own, vector_at(probes, row, 0), distance / scale, stack)
+            allowed = tolerance + np.hypot(beside, slack_at(other, point, distance, stack))
+        if (
+            distance <= allowed
+            and nearest(other, point, normal, 2 * allowed, 2 * allowed, face, stack)[1] >= 0
+        ):
+            return distance, 0.0, face
+    return distance, distance - (allowed if distance > allowed else tolerance), face
+
+
+@njit(cache=True, nogil=True)
+def _is_buried(own: Tree, probes: np.ndarray, row: int, stack: np.ndarray) -> bool:
+    """Whether material lies on both sides, as where two bodies touch. Some exporters fuse those."""
+    x, y, z = vector_at(probes, row, 0)
+    step = THIN * (own.boxes[0, 5] - own.boxes[0, 2])
+    above, below = (x + step, y + 0.7 * step, z + 0.4 * step), (x - step, y - 0.7 * step, z - 0.4 * step)
+    return encloses(own, above, stack) and encloses(own, below, stack)
+
+
+@njit(cache=True, nogil=True)
+def exposed(own: Tree, probes: np.ndarray) -> np.ndarray:
+    found, stack = np.empty(len(probes), np.bool_), np.empty(DEPTH, np.int32)
+    for row in range(len(probes)):
+        found[row] = not _is_buried(own, probes, row, stack)
+    return found
 
 
 @njit(cache=True, nogil=True)
@@ -73,6 +105,8 @@ def gauge(
         distances[row], excess[row], face = _gauge(
             own, other, probes, row, pose, tolerance, chords, enough, face, stack
         )
+        if excess[row] and _is_buried(own, probes, row, stack):
+            distances[row] = excess[row] = 0
         largest = max(largest, distances[row])
         if patience and excess[row]:
             last = min(last, row + patience)

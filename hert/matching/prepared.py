@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from hert.matching.facets import facets_of
+from hert.matching.gauge import exposed
 from hert.matching.tree import build_tree
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.surface import Surface
@@ -24,7 +25,8 @@ _SHUFFLED = np.random.default_rng(0).permutation(SAMPLES)
 class Prepared:
     """Its coordinates are about the surface's centre and along its principal axes, the shortest first.
 
-    A probe is a row of seven numbers: a point on the surface, the normal there (or zeros), and the slack.
+    A probe is a row of eight numbers: a point, the normal there and its triangle's traits. A vertex has zeros
+    for the last five.
     """
 
     def __init__(self, mesh: Mesh) -> None:
@@ -41,24 +43,25 @@ class Prepared:
         self.tolerance = float(max(min(FLAT_SHARE * self.diameter, FLAT_MOST), rounding))
 
         self.facets = facets_of(surface.vertices, surface.faces, surface.areas)
-        corners, slack = surface.vertices[surface.faces], self.facets.slack
+        corners = surface.vertices[surface.faces]
         self.normals = surface.normals(np.arange(len(corners)))
-        self.tree = build_tree(corners, self.normals, slack)
+        self.tree = build_tree(corners, self.normals, self.facets.traits)
         points, faces = surface.sample(_FRACTIONS)
         self.samples = self.probes_at(points, faces)[_SHUFFLED]
         # Small features have little area but many triangles.
         faces = np.linspace(0, len(corners) - 1, GUIDES).astype(int)
-        self.guides = np.vstack([self.samples[:GUIDES], self.probes_at(corners[faces].mean(axis=1), faces)])
+        guides = np.vstack([self.samples[:GUIDES], self.probes_at(corners[faces].mean(axis=1), faces)])
+        self.guides = guides[exposed(self.tree, guides)]
 
     def probes_at(self, points: np.ndarray, faces: np.ndarray) -> np.ndarray:
-        return np.column_stack([points, self.normals[faces], self.facets.slack[faces]])
+        return np.column_stack([points, self.normals[faces], self.facets.traits[faces]])
 
     @cached_property
     def probes(self) -> np.ndarray:
         """The samples, every triangle's centre and every vertex, so that no feature falls between them."""
         vertices, faces = self.surface.vertices, self.surface.faces
         centres = self.probes_at(sum(vertices[faces.T]) / 3, np.arange(len(faces)))
-        return np.vstack([self.samples, centres, np.pad(vertices, ((0, 0), (0, 4)))])
+        return np.vstack([self.samples, centres, np.pad(vertices, ((0, 0), (0, 5)))])
 
 
 def transform(linear: np.ndarray, shift: np.ndarray | float = 0) -> np.ndarray:

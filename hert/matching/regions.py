@@ -8,12 +8,11 @@ import numpy as np
 from hert.matching.gauge import pulls
 from hert.matching.prepared import moved, scale_of
 from hert.matching.relation import Pair
-from hert.matching.tree import Tree, build_tree, crossings
+from hert.matching.tree import Tree, build_tree, enclosed
 
 AGREES, ADDED, REMOVED = 0, 1, 2
 COARSE, FINE = 1 / 48, 1 / 600  # the longest side of a marked patch, and of one at a mark's border
 MOST_PATCHES = 30_000  # that cutting adds to one surface
-RAYS = ((0.83, 0.41, 0.37), (0.29, 0.89, 0.35), (0.43, 0.31, 0.85))
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class _Patches:
             return None
         corners = moved(self._own.surface.vertices[self._own.surface.faces[chosen]], self._to_other)
         normals = self._own.normals[chosen] @ self._to_other[:3, :3].T / scale_of(self._to_other)
-        return build_tree(corners, normals, np.zeros(len(corners)))
+        return build_tree(corners, normals, np.zeros((len(corners), 2)))
 
     def cut(self, beside: Tree | None) -> None:
         """Where a mark ends, and `beside` the other's marks: a hole's lid may lie inside a large triangle."""
@@ -86,7 +85,7 @@ class _Patches:
         some, every = self._differs[chosen].any(axis=1), self._differs[chosen].all(axis=1)
         wanted = some & (~every | (longest > COARSE * self._own.diameter / 1.5))
         if beside:
-            probes = np.pad(self._corners[chosen[~some]].mean(axis=1), ((0, 0), (0, 4)))
+            probes = np.pad(self._corners[chosen[~some]].mean(axis=1), ((0, 0), (0, 5)))
             wanted[~some] = pulls(beside, probes, np.eye(4), 2 * longest)[:, 6] < longest
         return chosen[wanted]
 
@@ -108,15 +107,15 @@ class _Patches:
     def _gauge(self, corners: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At the centre and the four corners of each patch."""
         points = np.concatenate([corners.mean(axis=1, keepdims=True), corners], axis=1)
-        probes = self._own.probes_at(points.reshape(-1, 3), faces.repeat(5)).reshape(-1, 5, 7)
-        probes[:, 1:, 3:6] = 0
-        distances, excess = self._pair.gauge(self._side, probes.reshape(-1, 7), self._pose)
+        probes = self._own.probes_at(points.reshape(-1, 3), faces.repeat(5)).reshape(-1, 5, 8)
+        probes[:, 1:, 3:] = 0
+        distances, excess = self._pair.gauge(self._side, probes.reshape(-1, 8), self._pose)
         return distances.reshape(-1, 5), excess.reshape(-1, 5) > 0
 
     def marked(self) -> Marked:
         differs = self._differs[:, 0]
         centres = moved(self._corners[differs].mean(axis=1), self._to_other)
-        inside = sum(crossings(self._other.tree, centres, ray) % 2 for ray in RAYS) > 1
+        inside = enclosed(self._other.tree, centres)
         marks = np.zeros(len(differs), np.uint8)
         marks[differs] = np.where(inside == bool(self._side), REMOVED, ADDED)
         deviations = (self._distances.max(axis=1) * np.array([0, 1, -1])[marks]).astype(np.float32)

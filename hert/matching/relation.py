@@ -22,7 +22,7 @@ SAME_SPREADS = 0.04  # of the radius
 MOST_TRIES = 24
 RETRIES = 3
 PATIENCE = 200  # probes looked at after the first misfit, since its neighbours may fit worse
-SWEPT = 48  # probes, besides the witnesses
+SWEPT = 4  # a sweep takes one guide in so many
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Pair:
 class _Search:
     def __init__(self, pair: Pair, scaling: bool) -> None:
         self._pair, self._scaling, self._tries = pair, scaling, 0
-        self._witnesses = [np.empty((0, 7)), np.empty((0, 7))]
+        self._witnesses = [np.empty((0, 8)), np.empty((0, 8))]
 
     def among(self, untried: list[Spin]) -> tuple[np.ndarray, float] | None:
         """A pose that fits, and its deviation."""
@@ -103,7 +103,7 @@ class _Search:
     def _along(self, spin: Spin, play: float) -> Iterator[tuple[np.ndarray, float]]:
         pair, angle = self._pair, 0.0
         while self._tries < MOST_TRIES:
-            probes = self._led_by_witnesses(slice(None, None, len(pair.a.guides) // SWEPT))
+            probes = self._led_by_witnesses(SWEPT)
             angle = pair.sweep(spin, probes, angle, pair.tolerance + play)
             if angle >= 2 * np.pi:
                 return
@@ -116,30 +116,31 @@ class _Search:
 
     def _settled(self, pose: np.ndarray, error: float) -> tuple[np.ndarray, float, float]:
         """The best pose near this one, with its deviation and excess."""
-        pair, before = self._pair, np.inf
+        pair = self._pair
         for _ in range(RETRIES):
-            on_a, on_b = self._led_by_witnesses(slice(None))
+            on_a, on_b = self._led_by_witnesses(1)
             pose = refine(pair.a, pair.b, pose, (on_a, on_b), error, pair.tolerance, scaling=self._scaling)
-            deviation, excess = self._verify(pose)
-            if not excess or excess > 0.7 * before:
+            deviation, excess = self._verify(pose, on_a, on_b)
+            if excess:  # at a probe that has had its say
                 break
-            error, before = min(error, excess), excess
+            deviation, excess = self._verify(pose, pair.a.probes, pair.b.probes)
+            if not excess:
+                break
+            error = min(error, excess)
         return pose, deviation, excess
 
-    def _verify(self, pose: np.ndarray) -> tuple[float, float]:
+    def _verify(self, pose: np.ndarray, *sides: np.ndarray) -> tuple[float, float]:
         deviation = 0.0
-        for everywhere in False, True:
-            for side, part in enumerate((self._pair.a, self._pair.b)):
-                probes = part.probes if everywhere else np.vstack([self._witnesses[side], part.guides])
-                distances, excess = self._pair.gauge(side, probes, pose, PATIENCE)
-                deviation = max(deviation, float(distances.max()))
-                if excess.any():
-                    self._witnesses[side] = np.vstack([probes[excess.argmax()], self._witnesses[side]])
-                    return deviation, float(excess.max())
+        for side, probes in enumerate(sides):
+            distances, excess = self._pair.gauge(side, probes, pose, PATIENCE)
+            deviation = max(deviation, float(distances.max()))
+            if excess.any():
+                self._witnesses[side] = np.vstack([probes[excess.argmax()], self._witnesses[side]])
+                return deviation, float(excess.max())
         return deviation, 0.0
 
-    def _led_by_witnesses(self, guides: slice) -> list[np.ndarray]:
+    def _led_by_witnesses(self, stride: int) -> list[np.ndarray]:
         parts = self._pair.a, self._pair.b
         return [
-            np.vstack([own, part.guides[guides]]) for own, part in zip(self._witnesses, parts, strict=True)
+            np.vstack([own, part.guides[::stride]]) for own, part in zip(self._witnesses, parts, strict=True)
         ]

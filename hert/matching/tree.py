@@ -11,17 +11,18 @@ LEAF = 4  # triangles
 DEPTH = 64
 SAME_FACING = 0.5  # the least cosine between two normals, of either sign, that face the same way
 ANY_FACING = (0.0, 0.0, 0.0)
+RAYS = ((0.83, 0.41, 0.37), (0.29, 0.89, 0.35), (0.43, 0.31, 0.85))
 
 
 class Tree(NamedTuple):
-    triangles: np.ndarray  # F x 13: three corners, the unit normal and the slack
+    triangles: np.ndarray  # F x 14: three corners, the unit normal, the slack and the facet's area
     boxes: np.ndarray  # N x 7: the low corner, the high corner and the largest slack inside
     spans: np.ndarray  # N x 2: a leaf's first triangle and their number, or the first of two children and 0
 
 
-def build_tree(corners: np.ndarray, normals: np.ndarray, slack: np.ndarray) -> Tree:
+def build_tree(corners: np.ndarray, normals: np.ndarray, traits: np.ndarray) -> Tree:
     order, spans = _divide((corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3)
-    triangles = np.column_stack([corners.reshape(-1, 9), normals, slack])[order]
+    triangles = np.column_stack([corners.reshape(-1, 9), normals, traits])[order]
     return Tree(triangles, _boxes(triangles, spans), spans)
 
 
@@ -171,33 +172,48 @@ def slack_at(tree: Tree, point: Vector, margin: float, stack: np.ndarray) -> flo
     return largest
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def crossings(tree: Tree, points: np.ndarray, ray: Vector) -> np.ndarray:
-    """How many triangles a ray from each point goes through. The ray must point into the positive octant."""
+@njit(cache=True, nogil=True)
+def crossings(tree: Tree, point: Vector, ray: Vector, stack: np.ndarray) -> int:
+    """How many triangles a ray from the point goes through. It must point into the positive octant."""
     triangles, boxes, spans = tree
-    counts, stack = np.zeros(len(points), np.int32), np.empty(DEPTH, np.int32)
+    crossed, top, stack[0] = 0, 1, 0
+    while top:
+        top -= 1
+        node, enters, leaves = stack[top], 0.0, np.inf
+        for side in range(3):
+            enters = max(enters, (boxes[node, side] - point[side]) / ray[side])
+            leaves = min(leaves, (boxes[node, side + 3] - point[side]) / ray[side])
+        if enters > leaves:
+            continue
+        first, count = spans[node, 0], spans[node, 1]
+        if not count:
+            stack[top], stack[top + 1] = first, first + 1
+            top += 2
+        for face in range(first, first + count):
+            a = _minus(vector_at(triangles, face, 0), point)
+            b = _minus(vector_at(triangles, face, 3), point)
+            c = _minus(vector_at(triangles, face, 6), point)
+            ahead = dot(cross(a, b), c)
+            turns = dot(cross(a, b), ray), dot(cross(b, c), ray), dot(cross(c, a), ray)
+            crossed += min(ahead * turns[0], ahead * turns[1], ahead * turns[2]) > 0
+    return crossed
+
+
+@njit(cache=True, nogil=True)
+def encloses(tree: Tree, point: Vector, stack: np.ndarray) -> bool:
+    """By the vote of three rays, which needs no winding and forgives a gap in the surface."""
+    odd = 0
+    for ray in RAYS:
+        odd += crossings(tree, point, ray, stack) % 2
+    return odd > 1
+
+
+@njit(cache=True, nogil=True)
+def enclosed(tree: Tree, points: np.ndarray) -> np.ndarray:
+    inside, stack = np.empty(len(points), np.bool_), np.empty(DEPTH, np.int32)
     for row in range(len(points)):
-        point, top, stack[0] = vector_at(points, row, 0), 1, 0
-        while top:
-            top -= 1
-            node, enters, leaves = stack[top], 0.0, np.inf
-            for side in range(3):
-                enters = max(enters, (boxes[node, side] - point[side]) / ray[side])
-                leaves = min(leaves, (boxes[node, side + 3] - point[side]) / ray[side])
-            if enters > leaves:
-                continue
-            first, count = spans[node, 0], spans[node, 1]
-            if not count:
-                stack[top], stack[top + 1] = first, first + 1
-                top += 2
-            for face in range(first, first + count):
-                a = _minus(vector_at(triangles, face, 0), point)
-                b = _minus(vector_at(triangles, face, 3), point)
-                c = _minus(vector_at(triangles, face, 6), point)
-                ahead = dot(cross(a, b), c)
-                turns = dot(cross(a, b), ray), dot(cross(b, c), ray), dot(cross(c, a), ray)
-                counts[row] += min(ahead * turns[0], ahead * turns[1], ahead * turns[2]) > 0
-    return counts
+        inside[row] = encloses(tree, vector_at(points, row, 0), stack)
+    return inside
 
 
 @njit(cache=True, nogil=True)
