@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
 
 import numpy as np
 
@@ -64,15 +65,13 @@ class Body:
 
 def bodies_of(whole: Mesh, polygons: Polygons) -> list[Body]:
     """At least one, the largest first. Copies that have the same triangles, in any pose, are one body."""
-    items = polygons.items()
-    if not 0 < len(items) <= limits.PIECES or sum(len(item.places) for item in items) == 1:
-        found = _split(Item(polygons, IN_PLACE, items[0].name if len(items) == 1 else ""), whole)
-    else:
-        found = []
+    items, found = polygons.items(), []
+    if len(items) <= limits.PIECES and sum(len(item.places) for item in items) > 1:
         for item in items:
             with suppress(MeshError):  # it has no area
                 found += _split(item, clean(item.polygons))
-        found = [body for placed in _sewn(found) for body in _by_stretch(placed)][: limits.PIECES]
+        found = list(islice(chain.from_iterable(map(_by_stretch, _sewn(found))), limits.PIECES))
+    found = found or _split(Item(polygons, IN_PLACE, items[0].name if len(items) == 1 else ""), whole)
     return sorted(_merged(found), key=lambda body: -body.area)
 
 

@@ -57,16 +57,14 @@ class Converter:
                 self.parts[key] = Part(self._tessellator.triangles(shape, self.is_hidden))
             else:
                 children = _children(shape)
-                is_item = shape.ShapeType() == TopAbs_SOLID or all(map(_is_sheet, children))
-                self.parts[key] = Part(components=self._components(children, level + 1), is_item=is_item)
+                components = self._components(children, level + 1)
+                of_sheets = not any(part.components for part, _ in components) and not any(
+                    child.ShapeType() == TopAbs_SHELL and child.Closed() for child in children
+                )
+                self.parts[key] = Part(
+                    components=components, is_item=of_sheets or shape.ShapeType() == TopAbs_SOLID
+                )
         return self.parts[key]
-
-
-def _is_sheet(shape: TopoDS_Shape) -> bool:
-    """Or a curve or a point, which have higher type numbers."""
-    return shape.ShapeType().value >= TopAbs_SHELL.value and not (
-        shape.ShapeType() == TopAbs_SHELL and shape.Closed()
-    )
 
 
 def _children(shape: TopoDS_Shape) -> list[TopoDS_Shape]:
