@@ -1,12 +1,12 @@
 """Updating an index once, again and again, or in shards."""
 
 import os
-import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from time import monotonic, sleep, time
 from typing import Any, Self
 
 from hert.errors import HertError
@@ -63,7 +63,7 @@ class Indexer:
     def update(self, drop_missing: bool = False, table: Table = None) -> Changes:
         if table:
             check_table(table)
-        started = time.time()
+        started = time()
         self._writer.database.empty_log()
         update = Update(self._writer, self._source(), self._spec, drop_missing)
         changes = update.run(table, started, self._threads)
@@ -80,7 +80,7 @@ class Indexer:
         """
         yield self.update(drop_missing, table)
         while True:
-            time.sleep(max(LEAST_PAUSE, PAUSE_PER_LOOK * self._look))
+            sleep(max(LEAST_PAUSE, PAUSE_PER_LOOK * self._look))
             try:
                 yield self.update()
             except (HertError, OSError) as error:
@@ -123,9 +123,9 @@ class Indexer:
         """Stamps vouch for keys and causes, so they count only while those are made in the same way."""
         old, spec = record.spec if (record := self._writer.record) else self._spec, self._spec
         is_alike = old.keys_like(spec) and old.settings.seconds_per_mesh == spec.settings.seconds_per_mesh
-        start = time.monotonic()
+        start = monotonic()
         found = survey(self._built.folder, self._writer.database, is_alike and not self._repair)
-        self._look = time.monotonic() - start
+        self._look = monotonic() - start
         return found
 
     def _encoder(self) -> Encoder:
