@@ -15,6 +15,7 @@ import numpy as np
 
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import Mesh, MeshError
+from hert.preprocessing.motion import moved, rigid_motion
 from hert.preprocessing.reading.assembly import join
 from hert.preprocessing.reading.cleaning import clean, welded
 from hert.preprocessing.reading.polygons import IN_PLACE, Item, Polygons
@@ -23,7 +24,7 @@ from hert.preprocessing.solids import Pieces, overlapping, solids
 from hert.preprocessing.surface import Surface
 
 _SCRAP_AREA = 1e-4  # an open piece with a smaller share of its item is a scrap
-# An assembly has a few sheets or damaged parts. With more open pieces, it is one model drawn in patches.
+# An assembly has a few sheets or damaged parts. With more kinds of open piece, it is one model drawn in patches.
 _MOST_OPEN, _MOST_OPEN_SHARE = 2, 0.05
 # So is a crowd of different solids that are pushed into each other.
 _CROWD, _MOST_OVERLAPPING = 32, 1 / 3
@@ -84,11 +85,11 @@ def _split(item: Item, mesh: Mesh) -> list[Body]:
     pieces, names = solids(pieces_of), (item.name,)
     closed = np.isfinite(pieces.volumes)
     kept = closed | (pieces.areas > _SCRAP_AREA * pieces.areas.sum())
-    kinds = np.unique(np.log(pieces.areas[closed]).round(3))
+    closed_kinds, open_kinds = (_kinds(pieces.areas[chosen]) for chosen in (closed, kept & ~closed))
     if (
         not 1 < kept.sum() <= limits.PIECES
-        or (kept & ~closed).sum() > max(_MOST_OPEN, _MOST_OPEN_SHARE * closed.sum())
-        or (len(kinds) > _CROWD and overlapping(pieces_of, pieces) > _MOST_OVERLAPPING)
+        or open_kinds > max(_MOST_OPEN, _MOST_OPEN_SHARE * closed.sum())
+        or (closed_kinds > _CROWD and overlapping(pieces_of, pieces) > _MOST_OVERLAPPING)
     ):
         return [Body(mesh, item.places, pieces.volume, names, declared=True)]
     found = {}  # by their vertices, as each side of a double-sided solid gives a piece
@@ -96,6 +97,11 @@ def _split(item: Item, mesh: Mesh) -> list[Body]:
         body = Body(piece, item.places, pieces.volumes[number], names, declared=False)
         found[np.sort(piece.vertices, axis=0).tobytes()] = body
     return list(found.values())
+
+
+def _kinds(areas: np.ndarray) -> int:
+    """How many differ by over 0.01%."""
+    return int((np.diff(np.sort(np.log(areas)), prepend=-np.inf) > 1e-4).sum())
 
 
 def _meshes(mesh: Mesh, pieces: Pieces, chosen: np.ndarray) -> Iterator[tuple[int, Mesh]]:
@@ -162,12 +168,7 @@ def _merged(bodies: list[Body]) -> list[Body]:
 
 
 def _motion(start: np.ndarray, end: np.ndarray) -> np.ndarray | None:
-    """The 4 x 4 rotation and shift that carries each point to its counterpart, if there is one (Kabsch)."""
-    a, b = start - start.mean(axis=0), end - end.mean(axis=0)
-    left, _, right = np.linalg.svd(b.T @ a)
-    left[:, 2] *= np.linalg.det(left @ right)
-    place = np.eye(4)
-    place[:3, :3] = rotation = left @ right
-    place[:3, 3] = end.mean(axis=0) - rotation @ start.mean(axis=0)
-    allowed = _SAME_BY_SIZE * np.abs(a).max() + _SAME_BY_PLACE * np.abs([start, end]).max()
-    return place if np.abs(a @ rotation.T - b).max() <= allowed else None
+    """The place that carries each vertex to its counterpart, if there is one."""
+    place = rigid_motion(start, end)
+    allowed = _SAME_BY_SIZE * np.abs(start - start[0]).max() + _SAME_BY_PLACE * np.abs([start, end]).max()
+    return place if np.abs(moved(start, place) - end).max() <= allowed else None

@@ -15,6 +15,7 @@ from hert.preprocessing.bodies import Body, bodies_of
 from hert.preprocessing.formats import unit_of
 from hert.preprocessing.isolation import isolate
 from hert.preprocessing.mesh import Mesh
+from hert.preprocessing.motion import moved
 from hert.preprocessing.reading import read_arrays, read_file
 from hert.preprocessing.solids import total_volume, volume
 from hert.preprocessing.surface import Surface
@@ -127,7 +128,7 @@ def _worth_embedding(bodies: list[Body], part_area: float) -> list[Body]:
 def _stand_apart(bodies: list[Body]) -> bool:
     if sum(len(body.places) for body in bodies) > MOST_EMBEDDED:
         return False
-    placed = [body.mesh.vertices @ p[:3, :3].T + p[:3, 3] for body in bodies for p in body.places]
+    placed = [moved(body.mesh.vertices, place) for body in bodies for place in body.places]
     low, high = (np.array([end(points, axis=0) for points in placed]) for end in (np.min, np.max))
     return bool(
         (np.less_equal(low[:, None], high) & np.less_equal(low, high[:, None])).all(axis=2).sum() == len(low)

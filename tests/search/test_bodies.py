@@ -144,7 +144,7 @@ def test_a_pin_comes_out_of_a_hole_with_the_same_vertices():
 
 
 def test_a_model_drawn_in_patches_or_in_overlapping_solids_stays_whole():
-    assert bodies(CUBE, *(moved(side, 20 * n) for n, side in enumerate(sides_of(CUBE), 1))) == []
+    assert bodies(CUBE, *(moved(side, 50 * n) for n, side in enumerate(sides_of(BRACKET), 1))) == []
     cubes = [moved(CUBE, scale=1 + n / 100) for n in range(40)]
     assert bodies(*(moved(cube, 6 * n, n, n) for n, cube in enumerate(cubes))) == []
     assert len(bodies(*(moved(cube, 20 * n) for n, cube in enumerate(cubes)))) == 40
