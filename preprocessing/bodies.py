@@ -24,7 +24,7 @@ from hert.preprocessing.solids import Pieces, overlapping, solids
 from hert.preprocessing.surface import Surface
 
 _SCRAP_AREA = 1e-4  # an open piece with a smaller share of its item is a scrap
-# An assembly has a few sheets or damaged parts. With more kinds of open piece, it is one model drawn in patches.
+# An assembly has a few kinds of sheet or damaged part. With more, it is one model drawn in patches.
 _MOST_OPEN, _MOST_OPEN_SHARE = 2, 0.05
 # So is a crowd of different solids that are pushed into each other.
 _CROWD, _MOST_OVERLAPPING = 32, 1 / 3
