@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from hert.storage.cache import cache_folder
 
 RELEASE = "7e3e947"
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -26,7 +26,8 @@ class Program:
 
     def environment(self, **more: str) -> dict[str, str]:
         """Any Python program started with it, Snakemake and its jobs too, imports this version."""
-        return os.environ | {"PYTHONPATH": str(self.source), "PYTHONSAFEPATH": "1"} | more
+        own = {"PYTHONPATH": str(self.source), "PYTHONSAFEPATH": "1"}
+        return os.environ | own | {"PYTHONDONTWRITEBYTECODE": ""} | more  # an installed copy has bytecode
 
     def command(self, *arguments: object, module: str = "hert") -> list[str]:
         return [sys.executable, "-m", module, *map(str, arguments)]
@@ -48,8 +49,9 @@ def released() -> Program:
 
     Its first run is slow for that reason, and should not be timed.
     """
-    source = user_cache_path("hert", ensure_exists=True) / f"release-{RELEASE}"
+    source = cache_folder() / f"release-{RELEASE}"
     if not source.is_dir():
+        source.parent.mkdir(parents=True, exist_ok=True)
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=CHECKOUT)
         with tempfile.TemporaryDirectory(dir=source.parent) as partial:
             with tarfile.open(fileobj=io.BytesIO(archive)) as files:

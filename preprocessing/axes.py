@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.surface import Surface, draw
 
 MOST_FACES = 20_000  # the normals of a larger mesh are sampled
@@ -37,6 +38,12 @@ def natural_axes(surface: Surface) -> np.ndarray:
     slant = shares @ np.sqrt(np.abs(normals @ axes.T))
     spread = np.sqrt(np.abs(np.einsum("ij,jk,ik->i", axes, covariance, axes)) / np.trace(covariance))
     return np.array(frames[(slant + spread).reshape(-1, 3).sum(1).argmin()])
+
+
+def natural_extents(mesh: Mesh) -> np.ndarray:
+    """The sides of the box along those axes, longest first."""
+    surface = Surface.of(mesh)
+    return np.sort(np.ptp(surface.vertices @ natural_axes(surface).T, axis=0))[::-1]
 
 
 def flat_sides(normals: np.ndarray, shares: np.ndarray, count: int) -> list[np.ndarray]:

@@ -20,6 +20,7 @@ class Posed:
     surface: Surface  # of that mesh
     extents: np.ndarray  # the sides of its bounding box in the original units, longest first
     turns: np.ndarray  # N x 3 x 3: from this pose to each that may be the upright one, the likeliest first
+    rotation: np.ndarray  # 3 x 3: from the original axes to this pose
 
 
 def normalise(mesh: Mesh, up: Up) -> Mesh:
@@ -34,4 +35,5 @@ def pose(mesh: Mesh, up: Up) -> Posed:
     sides = high - low
     vertices = np.ascontiguousarray((coordinates.T - (low + high) / 2) / sides.max())
     surface = surface.moved(rotations[0], 1 / sides.max())
-    return Posed(Mesh(vertices, mesh.faces), surface, np.sort(sides)[::-1], rotations @ rotations[0].T)
+    turns = rotations @ rotations[0].T
+    return Posed(Mesh(vertices, mesh.faces), surface, np.sort(sides)[::-1], turns, rotations[0])

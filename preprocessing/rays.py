@@ -1,14 +1,15 @@
 """Points on a surface, and what rays from them tell: which side is outside, how open and how thick it is."""
 
+import os
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from embreex.mesh_construction import TriangleMesh
+from embreex.rtcore import EmbreeDevice
+from embreex.rtcore_scene import EmbreeScene
 
 from hert.preprocessing.surface import Surface
-from hert.preprocessing.system import system_libraries
-
-with system_libraries("Open3D"):
-    import open3d as o3d
 
 SAMPLES = 2048
 SLANTED_RAYS = 8  # on each side of a point, besides the one along its normal
@@ -65,7 +66,22 @@ def lengths_of(vectors: np.ndarray) -> np.ndarray:
 
 
 def _cast(surface: Surface, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    scene = o3d.t.geometry.RaycastingScene(nthreads=1)
-    scene.add_triangles(surface.vertices.astype(np.float32), surface.faces.astype(np.uint32))
-    rays = np.concatenate(np.broadcast_arrays(origins, directions), axis=-1, dtype=np.float32)
-    return np.minimum(scene.cast_rays(rays, nthreads=1)["t_hit"].numpy(), FAR)
+    scene = EmbreeScene(_embree(), robust=True)
+    TriangleMesh(scene, surface.vertices.astype(np.float32), surface.faces)
+    starts, ways = (
+        rays.astype(np.float32).reshape(-1, 3) for rays in np.broadcast_arrays(origins, directions)
+    )
+    return np.minimum(scene.run(starts, ways, query="DISTANCE"), FAR).reshape(directions.shape[:-1])
+
+
+@cache
+def _embree() -> EmbreeDevice:
+    """It takes a thread for each core that it finds as it starts, so it is shown one."""
+    if not hasattr(os, "sched_setaffinity"):
+        return EmbreeDevice()
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    try:
+        return EmbreeDevice()
+    finally:
+        os.sched_setaffinity(0, cores)

@@ -8,10 +8,8 @@ import numpy as np
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.pose import pose
 from hert.preprocessing.reading import read_mesh
-from hert.preprocessing.settings import PreprocessSettings, Up
+from hert.preprocessing.settings import VIEWS, PreprocessSettings, Up
 from hert.preprocessing.signature import signature
-from hert.preprocessing.views import render_views
-from hert.preprocessing.views.cameras import cameras_for
 
 
 def preprocess(
@@ -25,15 +23,24 @@ def preprocess(
         from hert.preprocessing.premade import read_premade
 
         return read_premade(path, settings.size)
-    return arrays_of(read_mesh(path), up, settings, ("points", "voxels", "geometry"), device)
+    return arrays_of(read_mesh(path), up, settings, ("views", "points", "voxels", "geometry"), device)
 
 
 def arrays_of(
-    mesh: Mesh, up: Up, settings: PreprocessSettings, wanted: Collection[str], device: str = "cpu"
+    mesh: Mesh,
+    up: Up,
+    settings: PreprocessSettings,
+    wanted: Collection[str],
+    device: str = "cpu",
+    views: Collection[int] = range(VIEWS),
 ) -> dict[str, np.ndarray]:
-    """`views`, `extents` and `signature`; the other arrays only if wanted, as Open3D loads slowly."""
-    posed = pose(mesh, up)
-    arrays = {"views": render_views(posed.mesh, settings, device, cameras_for(posed.turns))}
+    """`extents` and `signature`; the other arrays only if wanted, as Blender and Open3D load slowly."""
+    posed, arrays = pose(mesh, up), {}
+    if "views" in wanted:
+        from hert.preprocessing.views import render_views
+        from hert.preprocessing.views.cameras import cameras_for
+
+        arrays["views"] = render_views(posed.mesh, settings, device, cameras_for(posed.turns), views)
     if "points" in wanted:
         from hert.preprocessing.points import sample_points
 

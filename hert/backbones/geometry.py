@@ -3,10 +3,7 @@
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hert.backbones.settings import GeometrySettings
-
-# Other methods than hert_plus count a modality by the size of its features, and views should count for more.
-LENGTH = 0.8
+from hert.backbones.settings import GEOMETRY_LENGTH, GeometrySettings
 
 
 class Geometry(nn.Module):
@@ -14,4 +11,4 @@ class Geometry(nn.Module):
         super().__init__()
 
     def forward(self, descriptors: Tensor) -> Tensor:
-        return LENGTH * F.normalize(descriptors)
+        return GEOMETRY_LENGTH * F.normalize(descriptors)

@@ -1,16 +1,20 @@
 """Pretrained models, from the model hub or from a folder. Only reading their weights imports torch."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hert.errors import HertError
-from hert.storage.digests import digest_of, file_hash
+from hert.storage.cache import cache_folder
+from hert.storage.digests import Digests, digest_of, file_hash
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 MODEL_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
+QUICKLY_HASHED = 2**22  # bytes
 
 # The default models are pinned, so that a change on the hub cannot change anybody's features.
 REVISIONS = {
@@ -25,6 +29,27 @@ def read_config(model: str) -> dict[str, Any]:
         return json.loads(model_file(model, "config.json").read_bytes())
     except ValueError as error:
         raise HertError(f"the files of the model '{model}' are damaged: {error}") from error
+
+
+def is_plain_dino(model: str) -> bool:
+    """Whether our own code can run it."""
+    plain = {
+        "architectures": ["Dinov2Model"],
+        "use_swiglu_ffn": False,
+        "hidden_act": "gelu",
+        "qkv_bias": True,
+    }
+    config = read_config(model)
+    return all(config.get(key) == value for key, value in plain.items())
+
+
+@contextmanager
+def complete(model: str) -> Iterator[None]:
+    """For building a network from the model's files, which may lack a weight or a setting."""
+    try:
+        yield
+    except KeyError as error:
+        raise HertError(f"the files of the model '{model}' lack {error}") from error
 
 
 def read_pretrained(model: str, prefix: str = "") -> tuple[dict[str, Any], dict[str, "Tensor"]]:
@@ -42,14 +67,37 @@ def read_pretrained(model: str, prefix: str = "") -> tuple[dict[str, Any], dict[
 
 def hash_weights(model: str | None) -> str:
     """Empty for a backbone that has no model."""
-    return digest_of([file_hash(model_file(model, name)) for name in MODEL_FILES]) if model else ""
+    return digest_of([_hash(model_file(model, name)) for name in MODEL_FILES]) if model else ""
+
+
+def require_weights(backbone: str, model: str, weights: str) -> None:
+    if hash_weights(model) != weights:
+        raise HertError(
+            f"the weights of the model '{model}' are not those that the index was made with: "
+            f"restore them, or run `hert index` again with --set {backbone}.model=NAME"
+        )
 
 
 def model_identity(model: str) -> dict[str, str | None]:
     """What results record of a model. The hub's cache names each folder after its revision."""
     weights = model_file(model, "model.safetensors")
-    revision = None if Path(model).expanduser().is_dir() else weights.parent.name
-    return {"model": model, "revision": revision, "sha256": file_hash(weights)}
+    revision = None if is_folder(model) else weights.parent.name
+    return {"model": model, "revision": revision, "sha256": _hash(weights)}
+
+
+def is_folder(model: str) -> bool:
+    return Path(model).expanduser().is_dir()
+
+
+def _hash(path: Path) -> str:
+    """That of a large file is remembered in the user's cache, if that can be written, until it changes."""
+    digest = None
+    if path.stat().st_size > QUICKLY_HASHED:
+        with suppress(OSError):
+            digests = Digests(cache_folder() / "hashes" / f"{digest_of(str(path.absolute()))}.json")
+            digest = digests.of(path)
+            digests.save()
+    return digest or file_hash(path)
 
 
 def model_file(model: str, name: str) -> Path:

@@ -3,6 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from hert.errors import HertError
+from hert.preprocessing.settings import VIEWS
+
+# Other methods than hert_plus count a modality by the size of its features, and views should count for more.
+GEOMETRY_LENGTH = 0.8
+
 
 @dataclass(frozen=True)
 class TrainingSettings:
@@ -36,9 +42,23 @@ class ShapeNetsSettings(TrainingSettings):
 @dataclass(frozen=True)
 class FoundationSettings:
     model: str = "facebook/dinov2-small"  # a name on the model hub, or a folder
-    views: int = field(default=4, metadata={"ge": 1, "le": 12})  # how many of the views are embedded
+    views: int | tuple[int, ...] = 4  # how many of the views are embedded, or a list of which, from 0
     size: int = field(default=224, metadata={"ge": 56, "le": 1036})  # unless the model has a fixed size
     background: Literal["merge", "keep"] = "merge"  # DINOv2 alone can merge blank patches
+
+    def __post_init__(self) -> None:
+        if isinstance(self.views, list):  # as JSON gives it
+            object.__setattr__(self, "views", tuple(self.views))
+        numbers = self.views if isinstance(self.views, tuple) else [self.views - 1]
+        if isinstance(self.views, bool) or not numbers or not set(numbers) <= set(range(VIEWS)):
+            raise HertError(
+                f"foundation.views: give a count from 1 to {VIEWS}, or a list of views from 0 to {VIEWS - 1}"
+            )
+
+    def chosen(self, available: int) -> list[int]:
+        if isinstance(self.views, tuple):
+            return [view * available // VIEWS for view in self.views]
+        return _evenly(self.views, available)
 
 
 @dataclass(frozen=True)
@@ -46,6 +66,15 @@ class SiglipSettings:
     model: str = "google/siglip2-base-patch16-224"  # a name on the model hub, or a folder
     views: int = field(default=2, metadata={"ge": 1, "le": 12})
     background: Literal["merge", "keep"] = "merge"
+
+    def chosen(self, available: int) -> list[int]:
+        """Two views are taken at right angles, since opposite sides of most things look alike."""
+        return _evenly(4, available)[::3] if self.views == 2 else _evenly(self.views, available)
+
+
+def _evenly(count: int, available: int) -> list[int]:
+    """From the second view on: the first looks squarely at one side and shows the least."""
+    return [(1 + step * available // count) % available for step in range(count)]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Every backbone, and the feature sets that they make up. Light to import."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, get_args
 
@@ -69,6 +69,13 @@ def settings_of(name: str, settings: BackboneSettings) -> dict[str, Any]:
     if name in BACKBONES:
         return asdict(getattr(settings, name))
     return dict(settings.own_settings.get(name) or settings.own_settings.get(plain_name(name), {}))
+
+
+def views_read(name: str, settings: BackboneSettings, available: int) -> Sequence[int]:
+    """Those that a built-in backbone looks at."""
+    if hasattr(own := getattr(settings, name), "chosen"):
+        return own.chosen(available)
+    return range(available if BACKBONES[name].modality == "views" else 0)
 
 
 def training_settings(name: str, settings: BackboneSettings) -> TrainingSettings:

@@ -1,93 +1,106 @@
-"""A mesh -> its row of an index. Parts and queries take this one way."""
+"""A mesh -> its rows of an index. Parts and queries take this one way."""
 
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from hert.backbones.hub import hash_weights
-from hert.backbones.table import describe
-from hert.errors import HertError
-from hert.preprocessing.settings import THUMBNAIL_VIEW, PreprocessSettings, Up
+from hert.backbones.frozen import load_frozen
+from hert.backbones.table import describe, views_read
+from hert.preprocessing.settings import THUMBNAIL_VIEW, VIEWS
 from hert.running.cancelling import check_cancelled
 from hert.running.workers import Failure, Workers
+from hert.search.describing import Described, Describer, FileOrArrays
 from hert.search.shapes import Arrays, Shape
 from hert.search.spec import EmbeddingSpec
 
-FileOrArrays = Path | tuple[np.ndarray, np.ndarray]  # vertices and faces
-
 
 class Encoder:
-    """Any thread may call it. A call renders in a worker and then embeds here, so it keeps one core busy."""
+    """Any thread may call it. A call renders in a worker and then embeds here, so it keeps one core busy.
 
-    def __init__(self, spec: EmbeddingSpec, workers: Workers, threads: int) -> None:
+    With `gpu`, it embeds on a GPU if there is one, which takes seconds to start.
+    """
+
+    def __init__(self, spec: EmbeddingSpec, workers: Workers, threads: int, gpu: bool = False) -> None:
         spec.require_current()
+        settings = spec.settings.of_backbones
         self._modalities = {backbone: describe(backbone).modality for backbone in spec.networks}
-        wanted = set(self._modalities.values())
-        self._shape = partial(_shape, spec.settings.up, spec.settings.preprocess, wanted)
+        views = {view for backbone in spec.networks for view in views_read(backbone, settings, VIEWS)}
+        self._describer = Describer(
+            spec.settings.up, spec.settings.preprocess, set(self._modalities.values()), views
+        )
         self._workers, self._cores = workers, threading.BoundedSemaphore(threads)
-        # Starting a worker and loading the models take seconds each, so a second core does both at once.
-        self._networks = ThreadPoolExecutor(1).submit(lambda: {b: _load(spec, b) for b in spec.networks})
+        # A second core loads the models while the first worker starts.
+        self._networks = ThreadPoolExecutor(1).submit(
+            lambda: {name: load_frozen(name, settings, n.weights, gpu) for name, n in spec.networks.items()}
+        )
         if threads == 1:
             self._networks.result()
 
-    def encode(self, mesh: FileOrArrays, known: Arrays | None = None) -> list[Shape] | Failure:
+    def encode(
+        self, mesh: FileOrArrays, known: Arrays | None = None, bodies: bool = True
+    ) -> list[Shape] | Failure:
         """The whole file, and then its distinct bodies. `known` may hold some of the whole's features."""
         with self._cores:
-            arrays = self._workers.call(self._shape, mesh.absolute() if isinstance(mesh, Path) else mesh)
-            if isinstance(arrays, Failure):
-                return arrays
-            return [shape_of(arrays, self.features(arrays, known or {}))]
+            return _shapes(self._describer, self._workers, mesh, bodies, self.features, known or {})
 
-    def features(self, shape: Mapping[str, np.ndarray], known: Arrays) -> Arrays:
+    def features(self, inputs: Mapping[str, np.ndarray], known: Arrays) -> Arrays:
         check_cancelled()
         return {
-            backbone: known[backbone] if backbone in known else embed(shape[self._modalities[backbone]])
+            backbone: known[backbone] if backbone in known else embed(inputs[self._modalities[backbone]])
             for backbone, embed in self._networks.result().items()
         }
 
 
+def measure(
+    spec: EmbeddingSpec, workers: Workers, mesh: FileOrArrays, bodies: bool = True
+) -> list[Shape] | Failure:
+    """As `Encoder.encode`, but without features and thumbnails, so it needs neither a model nor Blender."""
+    describer = Describer(spec.settings.up, spec.settings.preprocess)
+    return _shapes(describer, workers, mesh, bodies, lambda *_: {}, {})
+
+
 def shape_of(arrays: Mapping[str, np.ndarray], features: Arrays) -> Shape:
-    """Objects that come without a mesh have no size or signature."""
+    """Of a row of a built data set. Objects that came without a mesh have no size or signature."""
     return Shape(
         features=features,
         thumbnail=arrays["views"][THUMBNAIL_VIEW],
         extents=arrays.get("extents", np.full(3, np.nan)),
         signature=arrays.get("signature"),
-        share=arrays["share"].item() if "share" in arrays else 1.0,
-        whole_signature=arrays.get("whole_signature"),
     )
 
 
-def _shape(up: Up, settings: PreprocessSettings, wanted: Collection[str], given: FileOrArrays) -> Arrays:
-    """Runs in a worker, so that Blender is loaded there alone."""
-    from hert.preprocessing.isolation import isolate
-    from hert.preprocessing.pose import pose
-    from hert.preprocessing.reading import clean_mesh, read_mesh
-    from hert.preprocessing.sample import arrays_of
-    from hert.preprocessing.signature import signature
+def _shapes(
+    describer: Describer,
+    workers: Workers,
+    mesh: FileOrArrays,
+    bodies: bool,
+    features: Callable[[Arrays, Arrays], Arrays],
+    known: Arrays,
+) -> list[Shape] | Failure:
+    """Each body has a call of its own, and so its own time limit, and its views are dropped after it.
 
-    whole = read_mesh(given) if isinstance(given, Path) else clean_mesh(*given)
-    part = isolate(whole)
-    arrays = arrays_of(part, up, settings, wanted)
-    if part is not whole:
-        arrays["share"] = np.array([part.area / whole.area], np.float32)
-        arrays["whole_signature"] = signature(pose(whole, up).surface)
-    return arrays
+    A body that cannot be rendered is still found as a copy. One that cannot even be measured is left out.
+    """
 
-
-def _load(spec: EmbeddingSpec, backbone: str) -> Callable[[np.ndarray], np.ndarray]:
-    from hert.backbones.embedding import embed, load_backbone
-    from hert.compute import Compute
-
-    model, compute = spec.settings.model_of(backbone), Compute.choose("cpu")
-    if hash_weights(model) != spec.networks[backbone].weights:
-        raise HertError(
-            f"the weights of the model '{model}' are not those that the index was made with: "
-            f"restore them, or run `hert index` again with --set {backbone}.model=NAME"
+    def embedded(described: Described, known: Arrays) -> Shape:
+        return replace(
+            described.shape, features=features(described.inputs, known) if described.inputs else {}
         )
-    network = load_backbone(backbone, spec.settings.of_backbones, None, compute)
-    return lambda shape: next(embed(network, [shape], compute))
+
+    given = mesh.absolute() if isinstance(mesh, Path) else mesh
+    if isinstance(whole := workers.call(partial(describer.file, bodies=bodies), given), Failure):
+        return whole
+    shapes = [embedded(whole, known)]
+    for body in whole.bodies:
+        for attempt in [body, replace(body, worth_embedding=False)][: 1 + body.worth_embedding]:
+            if not isinstance(described := workers.call(describer.body, attempt), Failure):
+                shapes.append(embedded(described, {}))
+                break
+            if described.of_machine:
+                return described
+    return shapes

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 import transformers as tf
 
 from hert.backbones.foundation import vit
-from hert.backbones.foundation.model import Foundation, Siglip, chosen_views
+from hert.backbones.foundation.model import Foundation, Siglip
 from hert.backbones.hub import model_file, read_pretrained
 from hert.backbones.settings import FoundationSettings, SiglipSettings
 from hert.errors import HertError
@@ -172,7 +172,7 @@ def test_views_of_another_size_are_resized(dino, views, tmp_path):
 
 @pytest.mark.parametrize("count", range(1, 13))
 def test_no_view_is_embedded_twice(count):
-    assert len(set(chosen_views(count, 12))) == count
+    assert len(set(FoundationSettings(views=count).chosen(12))) == count
 
 
 def test_a_text_model_is_refused(tmp_path):

@@ -13,16 +13,6 @@ from hert.backbones.settings import FoundationSettings
 
 
 class Dino(nn.Module):
-    @staticmethod
-    def can_run(config: dict[str, Any]) -> bool:
-        plain = {
-            "architectures": ["Dinov2Model"],
-            "use_swiglu_ffn": False,
-            "hidden_act": "gelu",
-            "qkv_bias": True,
-        }
-        return all(config.get(key) == value for key, value in plain.items())
-
     def __init__(self, settings: FoundationSettings) -> None:
         super().__init__()
         config, weights = read_pretrained(settings.model)
@@ -32,7 +22,7 @@ class Dino(nn.Module):
         grid = F.interpolate(grid[None], round(settings.size / config["patch_size"]), mode="bicubic")[0]
         projection = affine(weights, "embeddings.patch_embeddings.projection")
         self.patches = Patches(projection, grid.flatten(1).T.contiguous(), *pixel_statistics(settings.model))
-        self.patches.mergeable.fill_(settings.background == "merge")
+        self.patches.regions *= settings.background == "merge"
         self.size = self.patches.size
         self.class_token = nn.Buffer(weights["embeddings.cls_token"][0] + positions[:1])
         self.blocks = Blocks(

@@ -5,7 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hert.backbones.foundation.generic import pixel_statistics
-from hert.backbones.foundation.vit import WHITE, Block, Blocks, Layout, Patches, affine, after_norm, linear
+from hert.backbones.foundation.patches import WHITE
+from hert.backbones.foundation.vit import Block, Blocks, Layout, Patches, affine, after_norm, linear
 from hert.backbones.hub import read_config, read_pretrained
 from hert.backbones.settings import SiglipSettings
 from hert.errors import HertError
@@ -44,9 +45,9 @@ class SiglipVision(nn.Module):
         self.widen = after_norm(affine(weights, "head.layernorm"), affine(weights, "head.mlp.fc1"))
         self.narrow = linear(*affine(weights, "head.mlp.fc2"))
 
-        self.patches.mergeable.fill_(False)
+        regions, self.patches.regions = self.patches.regions, torch.zeros_like(self.patches.regions)
         if settings.background == "merge":
-            self.patches.mergeable.copy_(~self._registers())
+            self.patches.regions = regions * ~self._registers()
 
     def forward(self, images: Tensor) -> Tensor:
         """N x size x size grey levels -> N x d."""

@@ -1,8 +1,4 @@
-"""A vision transformer for grey views that are mostly blank.
-
-The blank patches of each region of a view become one token. It counts in attention for as many patches as
-it stands for, since adding log(n) to a key's score equals repeating the key n times.
-"""
+"""A vision transformer whose tokens may each stand for several patches: see patches.py."""
 
 import threading
 from collections.abc import Iterable, Sequence
@@ -13,7 +9,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-WHITE = 255
+from hert.backbones.foundation.patches import WHITE, tokens_of
+from hert.training.precision import cpu_has_bfloat16
+
 REGIONS = 4  # a view is divided into this many regions along each side
 
 Affine = tuple[Tensor, Tensor]  # a weight and a bias
@@ -22,10 +20,10 @@ _converting = threading.Lock()
 
 
 def fastest_type(device: torch.device) -> torch.dtype:
-    """For matrix products. A CPU without bfloat16 instructions would emulate them, slower than float32."""
+    """For matrix products."""
     if device.type == "cuda":
         return torch.float16
-    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+    return torch.bfloat16 if cpu_has_bfloat16() else torch.float32
 
 
 def affine(weights: dict[str, Tensor], *names: str) -> Affine:
@@ -50,36 +48,26 @@ class Patches(nn.Module):
 
     def __init__(self, projection: Affine, positions: Tensor, mean: Tensor, deviation: Tensor) -> None:
         super().__init__()
-        self.patch, side = projection[0].shape[-1], round(len(positions) ** 0.5)
-        self.size = side * self.patch
+        side = round(len(positions) ** 0.5)
+        self.size = side * projection[0].shape[-1]
         # A grey view's three colours are equal, so their weights and normalisation fold into one channel.
         kernel = projection[0] / deviation
-        self.project = linear(
-            WHITE * kernel.sum(1).flatten(1), projection[1] - (kernel * mean).sum((1, 2, 3))
-        )
+        self.kernel = nn.Buffer(WHITE * kernel.sum(1).permute(1, 2, 0).contiguous())
+        self.bias = nn.Buffer(projection[1] - (kernel * mean).sum((1, 2, 3)))
         self.positions = nn.Buffer(positions)
         band = torch.arange(side) * REGIONS // side
         self.regions = nn.Buffer(F.one_hot((band[:, None] * REGIONS + band).flatten()).T.float())
-        self.mergeable = nn.Buffer(torch.ones(len(positions), dtype=torch.bool))
 
     def forward(self, images: Tensor, stand_in: Literal["mean", "member"]) -> tuple[Tensor, Tensor]:
-        """A token for each patch and each region, and how many patches it stands for, which may be none.
+        """A region's token is the mean of its blank patches, or the one that is most like that mean."""
+        arrays = images.float(), self.kernel, self.positions + self.bias, self.regions
+        return tokens_of(torch, *arrays, self._member) if stand_in == "member" else tokens_of(torch, *arrays)
 
-        A region's token is the mean of its blank patches, or the one of them that is most like that mean.
-        """
-        patches = images.unfold(1, self.patch, self.patch).unfold(2, self.patch, self.patch)
-        patches = patches.flatten(3).flatten(1, 2)
-        blank = ((patches.amin(2) == WHITE) & self.mergeable).float()
-        tokens = self.project(patches / WHITE) + self.positions
-        members = self.regions * blank[:, None]
-        sizes = members.sum(2)
-        shares = members / sizes.clamp(min=1)[..., None]
-        if stand_in == "member":
-            # Two members are equally near their mean, so a slight slope decides, not rounding.
-            slope = torch.linspace(1, 1.1, len(self.positions), device=images.device)
-            distances = slope * torch.cdist(shares @ self.positions, self.positions[None])
-            shares = F.one_hot(distances.masked_fill(members == 0, torch.inf).argmin(2), len(slope)).float()
-        return torch.cat([tokens, shares @ tokens], 1), torch.cat([1 - blank, sizes], 1)
+    def _member(self, shares: Tensor) -> Tensor:
+        # Two members are equally near their mean, so a slight slope decides, not rounding.
+        slope = torch.linspace(1, 1.1, len(self.positions), device=shares.device)
+        distances = slope * torch.cdist(shares @ self.positions, self.positions[None])
+        return F.one_hot(distances.masked_fill(shares == 0, torch.inf).argmin(2), len(slope)).float()
 
 
 @dataclass(frozen=True)
