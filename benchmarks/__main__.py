@@ -12,7 +12,10 @@ from pathlib import Path
 
 import psutil
 
-TOPICS = ("reading", "preprocess", "foundation", "backbones", "methods", "metrics", "search", "pipeline")
+TOPICS = (
+    *("reading", "preprocess", "foundation", "backbones", "methods", "metrics", "pipeline"),
+    *("live_index",),
+)
 HEADER = """\
 | step | input | ours | baseline | ratio | peak memory | note |
 |---|---|--:|--:|--:|--:|---|"""

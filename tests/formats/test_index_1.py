@@ -1,5 +1,6 @@
-"""An index that the first release stored opens, answers and is updated. The files in v1/ are never remade."""
+"""An index of format version 1 opens, answers and is migrated. The files in v1/ are never remade."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import hert
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
 from hert.search.indexing.indexer import update_index
+from hert.search.indexing.opening import writing
 from hert.search.indexing.update import Changes
+from hert.search.store import version_1
 from hert.storage.seal import seal
 from tests.search.small import GEAR, save_copy
 
@@ -31,6 +34,35 @@ def test_it_opens_without_its_meshes():
         assert (index.part(GEAR).coarse, index.thumbnail(GEAR).shape) == ("solid_of_revolution", (32, 32))
         assert len(index.search(index.query_of(GEAR), k=3)) == 3
         assert index.duplicates() == []
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+@pytest.mark.parametrize(("name", "rejected"), [("index", {}), ("index-0.2", {"broken.stl": "empty file"})])
+def test_it_answers_as_its_own_release_did(tmp_path, name, rejected, migrated):
+    out = shutil.copytree(INDEX.with_name(name), tmp_path / "index")
+    if migrated:
+        with writing(out, False, []):
+            pass
+    with hert.open_index(out) as index:
+        assert (len(index), index.rejected) == (12, rejected) and index.latest() is index
+        for path, scores in json.loads(INDEX.with_name(f"{name}-answers.json").read_text()).items():
+            found = {hit.path: hit.score for hit in index.search(index.query_of(path), 4)}
+            assert found == pytest.approx(scores, abs=1e-4)
+    assert ([file.name for file in out.iterdir()] == ["hert-index.h5"]) != migrated
+    assert (out / "hert-index.h5").exists() != migrated
+
+
+def test_a_migration_that_breaks_off_leaves_the_old_index(tmp_path, monkeypatch):
+    out = shutil.copytree(INDEX, tmp_path / "index")
+    with monkeypatch.context() as patch, pytest.raises(NameError):
+        patch.delattr(version_1, "write_record")
+        with writing(out, False, []):
+            pass
+    with hert.open_index(out) as old:
+        with writing(out, False, []):
+            pass
+        with old.latest() as new:
+            assert new is not old and new.paths == old.paths and len(new) == 12
 
 
 @pytest.mark.slow
