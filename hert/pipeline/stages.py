@@ -57,7 +57,7 @@ STAGES = {
     ),
     "page": Stage("report", "results:page", (layout.REPORT,), version=3),
     "card": Stage("report", "results:card", (layout.CARD,), version=3),
-    "tabulate": Stage("tables", "results:tabulate", layout.TABLES, version=3),
+    "tabulate": Stage("tables", "results:tabulate", (*layout.TABLES, layout.OVERVIEW), version=3),
 }
 
 

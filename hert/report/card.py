@@ -9,7 +9,9 @@ from hert.datasets.split import by_class
 from hert.evaluation.twins import count_twins
 from hert.preprocessing.settings import THUMBNAIL_VIEW
 from hert.report.card_pictures import draw_points, draw_voxels
+from hert.report.drawing import MARGIN, WIDTH, Drawing
 from hert.report.html import image_uri, render
+from hert.report.layout import Cell, Table
 from hert.storage.atomic import write_text
 from hert.storage.entries import SPLITS, Entry
 from hert.storage.features import table_of
@@ -17,7 +19,7 @@ from hert.storage.rows import Rows
 
 # These keep the page to a few megabytes, however large the set.
 MOST_CLASSES, MOST_THUMBNAILS, MOST_IN_CLASS = 300, 1500, 20
-MOST_EXAMPLES, MOST_TWIN_GROUPS, MOST_IN_GROUP, MOST_LISTED = 4, 40, 6, 200
+MOST_EXAMPLES, MOST_TWIN_GROUPS, MOST_IN_GROUP, MOST_COARSE = 4, 40, 6, 200
 THUMBNAIL_PIXELS = 104
 
 
@@ -47,7 +49,7 @@ def write_card(
         name=name,
         labelling=labelling,
         statistics=statistics(entries),
-        coarse=_coarse_rows(entries)[:MOST_LISTED],
+        coarse=_coarse_table(entries),
         examples=[_modalities(entry, pictures) for entry in _examples(entries)] if pictures else [],
         classes=[_sheet(members, in_class, pictures) for members in classes[:MOST_CLASSES]],
         class_count=len(classes),
@@ -56,9 +58,9 @@ def write_card(
         twin_kinds=count_twins(table_of(entries, twin=twin)),
         notes=notes,
         near_twins_known=pictures and "signature" in pictures.names,
-        left_out={"Rejected": sorted(rejected.items()), "Left out": sorted(dropped.items())},
+        rejected=rejected,
+        dropped=dropped,
         reasons=Counter(dropped.values()).most_common(10),
-        most_listed=MOST_LISTED,
     )
     write_text(out, page)
 
@@ -78,24 +80,34 @@ def statistics(entries: list[Entry]) -> dict[str, int]:
     }
 
 
-def _coarse_rows(entries: list[Entry]) -> list[tuple[str, list[int]]]:
+def _coarse_table(entries: list[Entry]) -> Table:
     counts = Counter((entry.coarse, entry.split) for entry in entries)
     names = sorted({entry.coarse for entry in entries})
-    return [(name, [counts[name, split] for split in SPLITS]) for name in names]
+    rows = [
+        [Cell(name or "none"), *(Cell(str(counts[name, split])) for split in SPLITS)]
+        for name in names[:MOST_COARSE]
+    ]
+    note = f"These are the first {len(rows)} of {len(names)}." * (len(names) > len(rows))
+    return Table("Objects by coarse class", note, ["coarse class", "training", "query", "target"], rows, 1)
 
 
 def _examples(entries: list[Entry]) -> list[Entry]:
     return list({entry.coarse: entry for entry in entries}.values())[:MOST_EXAMPLES]
 
 
-def _modalities(entry: Entry, shapes: Rows) -> dict[str, object]:
-    views = shapes.row("views", entry.path)
-    return {
-        "entry": entry,
-        "views": image_uri(np.block([list(row) for row in np.split(views, 2)]), 840),
-        "points": image_uri(draw_points(shapes.row("points", entry.path))),
-        "voxels": image_uri(draw_voxels(shapes.row("voxels", entry.path))),
-    }
+def _modalities(entry: Entry, shapes: Rows) -> Drawing:
+    """The paper's Figure 5: the views in two rows, above the points and the voxels."""
+    drawing, width = Drawing(f"{entry.fine}: {entry.path}"), WIDTH - 2 * MARGIN
+    views = np.block([list(row) for row in np.split(shapes.row("views", entry.path), 2)])
+    size = (width, width * views.shape[0] / views.shape[1])
+    drawing.image(MARGIN, MARGIN, size, image_uri(views, 1000, "jpeg"))
+    drawing.text(WIDTH / 2, drawing.height + 8, "views", "middle")
+    top, side = drawing.height + 4, width / 3
+    for column, (name, draw) in enumerate({"points": draw_points, "voxels": draw_voxels}.items()):
+        left = WIDTH / 2 - side - 8 + column * (side + 16)
+        drawing.image(left, top, (side, side), image_uri(draw(shapes.row(name, entry.path)), kind="jpeg"))
+        drawing.text(left + side / 2, top + side + 8, name, "middle")
+    return drawing
 
 
 def _sheet(members: list[Entry], most: int, shapes: Rows | None) -> dict[str, object]:

@@ -20,13 +20,13 @@ def findings(comparison: Comparison) -> Iterator[str]:
         gain = result.difference[AT_HEADLINE]
         clear = result.p_value[AT_HEADLINE] < SIGNIFICANCE
         word = "not clearly different from" if not clear else "above" if gain > 0 else "below"
+        test = p_statement(result.p_value[AT_HEADLINE], result.p_is_bound[AT_HEADLINE])
         yield (
             f"{comparison.label(method)} scores {HEADLINE} {result.mean[AT_HEADLINE]:.3f}: "
             f"{word} {comparison.label(rival)}"
             + ", the best control" * (rival == comparison.best_control[AT_HEADLINE])
-            + f" ({signed(gain)}, {p_statement(result)})."
-            + " The difference is within the seeds' spread."
-            * bool(comparison.within_spread(method)[AT_HEADLINE])
+            + f" ({signed(gain)}, {test})."
+            + " The difference is within the seeds' spread." * comparison.within_spread(method, rival)
         )
 
 

@@ -1,12 +1,14 @@
 """What each table holds, as plain text that HTML, Markdown and LaTeX then escape in their own ways."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hert.evaluation.comparison import DIRECTION, Comparison, Result
 from hert.evaluation.names import AT_HEADLINE, HEADLINE, HELD_OUT, METRICS, PROTOCOLS, STANDARD
+from hert.evaluation.standing import Standing
 from hert.methods.table import MethodInfo
 
 ABSENT = "n/a"
@@ -17,7 +19,8 @@ WITHIN_SPREAD = " ~"
 class Cell:
     text: str
     best: bool = False
-    detail: str = ""  # for formats that can show more on request
+    details: tuple[str, ...] = ()  # for formats that can show more on request
+    method: str = ""  # the one that it names, so that a page can show its look
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,12 @@ class Table:
     rows: list[list[Cell]]
     text_columns: int  # the columns after these hold numbers
 
+    def picked(self, columns: Iterable[int]) -> "Table":
+        """For a page, which keeps the first column in view and so wants the numbers next to it."""
+        columns = list(columns)
+        rows = [[row[at] for at in columns] for row in self.rows]
+        return replace(self, header=[self.header[at] for at in columns], rows=rows, text_columns=1)
+
 
 def saw_retrieval_set(info: MethodInfo, protocol: str) -> str:
     if not info.transductive:
@@ -35,18 +44,17 @@ def saw_retrieval_set(info: MethodInfo, protocol: str) -> str:
     return "targets" if protocol == HELD_OUT else "yes"
 
 
-def used_coarse(info: MethodInfo, comparison: Comparison) -> str:
-    return "yes" if info.uses_coarse and comparison.has_coarse else "no"
+def yes_or_no(answer: object) -> str:
+    return "yes" if answer else "no"
 
 
-def p_text(result: Result, at: int = AT_HEADLINE) -> str:
+def p_text(p_value: float, is_bound: bool) -> str:
     """Rounded up where it is only a bound."""
-    p_value = result.p_value[at]
-    return f"< {math.ceil(p_value * 1e4) / 1e4:.4f}" if result.p_is_bound[at] else f"{p_value:.4f}"
+    return f"< {math.ceil(p_value * 1e4) / 1e4:.4f}" if is_bound else f"{p_value:.4f}"
 
 
-def p_statement(result: Result, at: int = AT_HEADLINE) -> str:
-    return f"p {'' if result.p_is_bound[at] else '= '}{p_text(result, at)}"
+def p_statement(p_value: float, is_bound: bool) -> str:
+    return f"p {'' if is_bound else '= '}{p_text(p_value, is_bound)}"
 
 
 def signed(difference: float) -> str:
@@ -74,10 +82,8 @@ def score_table(name: str, comparison: Comparison) -> Table:
     for method, result in comparison.results.items():
         is_best = DIRECTION * result.mean == best
         row = {
-            "method": Cell(comparison.label(method)),
-            "role": Cell(result.info.role),
-            "saw retrieval set": Cell(saw_retrieval_set(result.info, comparison.protocol)),
-            "coarse labels": Cell(used_coarse(result.info, comparison)),
+            "method": _name(comparison, method),
+            **_uses(comparison, method),
             HEADLINE: Cell(with_deviation(result), is_best[AT_HEADLINE]),
             "95% interval": Cell(_interval(result, AT_HEADLINE)),
         }
@@ -86,12 +92,14 @@ def score_table(name: str, comparison: Comparison) -> Table:
         if comparison.has_twins:
             row["without twins"] = Cell(_without_twins(result, AT_HEADLINE))
         rival = result.against[AT_HEADLINE]
-        gain = signed(result.difference[AT_HEADLINE])
-        gain += WITHIN_SPREAD * bool(comparison.within_spread(method)[AT_HEADLINE])
-        test = {"against": comparison.label(rival), "gain": gain, "p": p_text(result)}
+        test = {
+            "against": comparison.label(rival),
+            "gain": _gain(comparison, method, AT_HEADLINE),
+            "p": p_text(result.p_value[AT_HEADLINE], result.p_is_bound[AT_HEADLINE]),
+        }
         row |= {column: Cell(ABSENT if rival == method else text) for column, text in test.items()}
         for at in others:
-            row[METRICS[at]] = Cell(f"{result.mean[at]:.3f}", is_best[at], _detail(comparison, result, at))
+            row[METRICS[at]] = Cell(f"{result.mean[at]:.3f}", is_best[at], _details(comparison, method, at))
         rows.append(row)
 
     seeds = max(len(result.per_seed) for result in comparison.results.values())
@@ -112,10 +120,43 @@ def score_table(name: str, comparison: Comparison) -> Table:
     return Table(title, note, list(rows[0]), [list(row.values()) for row in rows], text_columns=4)
 
 
-def class_table(name: str, comparison: Comparison) -> Table:
-    methods = [
-        method for method, each in comparison.results.items() if each.info.role in ("method", "control")
+def ranking_table(comparison: Comparison, standing: Standing) -> Table:
+    rows = []
+    for method in standing.order:
+        result, gap = comparison.results[method], standing.behind.get(method)
+        within_spread = comparison.within_spread(method, standing.leaders[0])
+        rows.append(
+            {
+                "method": _name(comparison, method),
+                HEADLINE: Cell(with_deviation(result), best=not gap),
+                "behind": Cell(f"{gap.size:.3f}" + WITHIN_SPREAD * within_spread if gap else "best"),
+                "p": Cell(p_text(gap.p_value, gap.p_is_bound) if gap else ABSENT),
+                "clearly behind": Cell(yes_or_no(gap.significant) if gap else ABSENT),
+                "95% interval": Cell(_interval(result, AT_HEADLINE)),
+                **_uses(comparison, method),
+            }
+        )
+    note = f"p is of the gap to the best, multiplied by the number of its rivals ({len(rows) - 1})."
+    title = f"{comparison.name} features: ranking"
+    return Table(title, note, list(rows[0]), [list(row.values()) for row in rows], text_columns=1)
+
+
+def split_table(comparison: Comparison, order: list[str]) -> Table:
+    scores = np.array([comparison.results[method].per_split[:, AT_HEADLINE] for method in order])
+    rows = [
+        [_name(comparison, method), *map(Cell, map("{:.3f}".format, row), row == scores.max(0))]
+        for method, row in zip(order, scores, strict=True)
     ]
+    header = ["method", *(f"split {number + 1}" for number in range(scores.shape[1]))]
+    note = f"Queries in each: {', '.join(map(str, comparison.split_sizes))}."
+    return Table(f"{comparison.name} features: {HEADLINE} by split", note, header, rows, text_columns=1)
+
+
+def class_table(name: str, comparison: Comparison) -> Table:
+    """Of the main methods, the controls and the best."""
+    results = comparison.results
+    leader = max(results, key=lambda method: results[method].mean[AT_HEADLINE])
+    methods = [each for each in results if each == leader or results[each].info.role in ("method", "control")]
     rows = []
     for fine, queries, scores in class_scores(comparison):
         best = max(scores[method] for method in methods)
@@ -138,12 +179,15 @@ def overview_table(sets: dict[str, list[Comparison]]) -> Table:
         for comparison in (each for each in comparisons if each.protocol == STANDARD):
             best = max(result.mean[AT_HEADLINE] for result in comparison.results.values())
             for method, result in comparison.results.items():
-                uses = (saw_retrieval_set(result.info, STANDARD), "yes" if result.info.uses_coarse else "no")
+                uses = (saw_retrieval_set(result.info, STANDARD), yes_or_no(result.info.uses_coarse))
                 cells = scores.setdefault((method, comparison.name, comparison.label(method), *uses), {})
                 cells[name] = Cell(with_deviation(result), result.mean[AT_HEADLINE] == best)
     rows = [
-        [*map(Cell, labels), *(cells.get(name, Cell(ABSENT)) for name in sets)]
-        for (_, *labels), cells in scores.items()
+        [
+            *(Cell(features), Cell(label, method=method), *map(Cell, uses)),
+            *(cells.get(name, Cell(ABSENT)) for name in sets),
+        ]
+        for (method, features, label, *uses), cells in scores.items()
     ]
     header = ["features", "method", "saw retrieval set", "coarse labels", *sets]
     note = "Standard protocol; mean ± deviation over seeds."
@@ -155,6 +199,26 @@ def with_deviation(result: Result, at: int = AT_HEADLINE) -> str:
     return f"{result.mean[at]:.3f}" + ("" if deviation is None else f" ± {deviation[at]:.3f}")
 
 
+def _name(comparison: Comparison, method: str) -> Cell:
+    return Cell(comparison.label(method), method=method)
+
+
+def _uses(comparison: Comparison, method: str) -> dict[str, Cell]:
+    info = comparison.results[method].info
+    return {
+        "role": Cell(info.role),
+        "saw retrieval set": Cell(saw_retrieval_set(info, comparison.protocol)),
+        "coarse labels": Cell(yes_or_no(comparison.uses_coarse(method))),
+    }
+
+
+def _gain(comparison: Comparison, method: str, at: int) -> str:
+    result = comparison.results[method]
+    return signed(result.difference[at]) + WITHIN_SPREAD * comparison.within_spread(
+        method, result.against[at], at
+    )
+
+
 def _interval(result: Result, at: int) -> str:
     return "[{:.3f}, {:.3f}]".format(*result.interval[:, at])
 
@@ -163,8 +227,15 @@ def _without_twins(result: Result, at: int) -> str:
     return ABSENT if np.isnan(result.without_twins[at]) else f"{result.without_twins[at]:.3f}"
 
 
-def _detail(comparison: Comparison, result: Result, at: int) -> str:
-    return (
-        f"{with_deviation(result, at)} {_interval(result, at)}; {signed(result.difference[at])} "
-        f"from {comparison.label(result.against[at])}, {p_statement(result, at)}"
-    ) + f"; without twins {_without_twins(result, at)}" * bool(comparison.has_twins)
+def _details(comparison: Comparison, method: str, at: int) -> tuple[str, ...]:
+    result = comparison.results[method]
+    lines = [] if result.deviation is None else [f"± {result.deviation[at]:.3f}"]
+    lines.append(_interval(result, at))
+    if result.against[at] != method:
+        lines += [
+            f"against {comparison.label(result.against[at])}",
+            f"{_gain(comparison, method, at)}, {p_statement(result.p_value[at], result.p_is_bound[at])}",
+        ]
+    if comparison.has_twins:
+        lines.append(f"without twins {_without_twins(result, at)}")
+    return tuple(lines)

@@ -38,7 +38,7 @@ def published_tables(
     rows = []
     for method, result in comparison.results.items():
         if method in figures or result.info.role == "control":
-            rows.append([Cell(method)])
+            rows.append([Cell(method, method=method)])
             for metric in PUBLISHED_METRICS:
                 theirs = f"{figures[method][metric]:.4f}" if method in figures else ABSENT
                 rows[-1] += [Cell(f"{result.mean[METRICS.index(metric)]:.4f}"), Cell(theirs)]

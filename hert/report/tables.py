@@ -7,8 +7,10 @@ from pathlib import Path
 from hert.evaluation.comparison import Comparison, read_comparisons
 from hert.evaluation.names import HEADLINE, METRICS, STANDARD
 from hert.report import layout, markup
+from hert.report.overview import write_overview
 from hert.report.published import published, published_tables
 from hert.storage.atomic import write_text
+from hert.storage.layout import OVERVIEW
 from hert.storage.sheets import write_sheet
 
 COLUMNS = (
@@ -22,8 +24,9 @@ COLUMNS = (
 def write_tables(
     sets: dict[str, Path], out: Path, presets: dict[str, str | None], notes: dict[str, list[str]]
 ) -> None:
-    """Write out/tables.{md,tex,csv} from each data set's scores.h5."""
+    """Write tables.{md,tex,csv} and the overview into `out`, from each data set's scores.h5."""
     scores = {name: read_comparisons(path) for name, path in sets.items()}
+    write_overview(scores, notes, out / Path(OVERVIEW).name)
     tables = [layout.overview_table(scores)]
     records: list[dict[str, object]] = []
     for name, comparisons in scores.items():
@@ -38,7 +41,7 @@ def write_tables(
     write_sheet(
         out / "tables.csv",
         COLUMNS,
-        ([round(c, 6) if isinstance(c, float) else c for c in row] for row in cells),
+        ([round(c, 6) + 0 if isinstance(c, float) else c for c in row] for row in cells),  # + 0: no -0.0
     )
 
 
@@ -52,12 +55,12 @@ def _measured(comparison: Comparison) -> Iterator[dict[str, object]]:
             "method": method,
             "role": result.info.role,
             "saw_retrieval_set": layout.saw_retrieval_set(result.info, comparison.protocol),
-            "coarse_labels": layout.used_coarse(result.info, comparison),
+            "coarse_labels": layout.yes_or_no(comparison.uses_coarse(method)),
             "seeds": len(result.per_seed),
             "splits": len(result.per_split),
             "name": comparison.label(method),
         }
-        within_spread, repeated = comparison.within_spread(method), len(result.per_split) > 1
+        repeated = len(result.per_split) > 1
         for at, metric in enumerate(METRICS):
             yield shared | {
                 "queries": len(comparison.ids),
@@ -71,8 +74,10 @@ def _measured(comparison: Comparison) -> Iterator[dict[str, object]]:
                 "p": result.p_value[at],
                 "against": result.against[at],
                 "p_uncorrected": result.p_uncorrected[at],
-                "p_is_bound": "yes" if result.p_is_bound[at] else "no",
-                "within_seed_spread": "yes" if within_spread[at] else "no",
+                "p_is_bound": layout.yes_or_no(result.p_is_bound[at]),
+                "within_seed_spread": layout.yes_or_no(
+                    comparison.within_spread(method, result.against[at], at)
+                ),
                 "split_deviation": result.per_split[:, at].std(ddof=1) if repeated else "",
                 "without_twins": "" if math.isnan(result.without_twins[at]) else result.without_twins[at],
             }

@@ -68,10 +68,13 @@ def test_the_card(shapes, tmp_path):
     assert list(card.statistics(ENTRIES).values()) == [1, 2, 1, 1, 3, 4, 2, 2]
     assert re.findall(r"<li>(\d) [a-z ]+ with a twin", text) == list("100122")
     assert "Half is missing." in text
-    assert "<td>bad.stl</td><td>&lt;script&gt;" in text
-    assert "<script" not in text
-    assert all(f'alt="{name}"' in text for name in [*OBJECTS, "views", "points", "voxels"])
-    assert set(re.findall(r'(?:src|href)="(#|[a-z]*)', text)) == {"#", "data"}
+    assert "<dt>bad.stl</dt><dd>&lt;script&gt;" in text
+    assert EVIL not in text
+    assert all(f'alt="{name}"' in text for name in OBJECTS)
+    assert all(f">{modality}</text>" in text for modality in ("views", "points", "voxels"))
+    assert set(re.findall(r'(?:src|href)="(#|data:|[^"]*)', text)) == {
+        *("#", "data:", "report.html", "../../tables/index.html")
+    }
     assert page(shapes, tmp_path) == text
 
 
@@ -87,4 +90,4 @@ def test_its_size_is_bounded(shapes, tmp_path, monkeypatch):
     text = page(shapes, tmp_path, {f"{n}.stl": f"cause {n}" for n in range(20_000)})
     assert text.partition('id="classes"')[2].count("<img") == 4
     assert "Left out: 20000" in text
-    assert len(text) < 150_000
+    assert len(text) < 200_000

@@ -2,86 +2,23 @@ import csv
 import json
 import re
 from dataclasses import replace
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from hert.compute import Compute
 from hert.evaluation.comparison import read_comparisons
 from hert.evaluation.fits import Fits
-from hert.evaluation.fitting import fit_family
 from hert.evaluation.names import AT_HEADLINE
-from hert.evaluation.results import SplitFiles, evaluate
 from hert.evaluation.scoring import score
 from hert.evaluation.settings import BenchmarkSettings
 from hert.report import layout, markup
 from hert.report.examples import best_and_worst
 from hert.report.findings import findings
-from hert.report.page import write_report
 from hert.report.summary import summary
-from hert.report.tables import write_tables
-from hert.storage.features import FeatureTable, write_features
-from hert.storage.rows import Rows
-from hert.storage.shards import update_shard
+from hert.storage.features import FeatureTable
 from hert.storage.sheets import read_sheet
-from tests.evaluation.small import small_table, tiny
-
-ODD_NAMES = ("<b>&_%", "=1+1", '"><i>|*x*$^~\\', "[a](b) `#{--}` __c__")
-TABLE = small_table(("a", "b", "c", "d", *ODD_NAMES))
-MISSING = "Two classes are missing."
-METHODS = ["hert", "mmsae", "hert_gcn", "cosine", "coarse_first", "hert_untrained"]
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.texts = [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.texts.append(data.strip())
-
-
-def build(folder, table, benchmark, shapes):
-    write_features(folder / "features.h5", table)
-    files = [folder / f"{family}.h5" for family in benchmark.families()]
-    for methods, out in zip(benchmark.families().values(), files, strict=True):
-        fit_family(
-            folder / "features.h5", methods, tiny(), benchmark, Compute.choose("cpu"), out, folder / "kept"
-        )
-    runs = {"paper": [SplitFiles(folder / "features.h5", files)]}
-    evaluate(runs, folder)
-    odd, scores = ODD_NAMES[0], folder / "scores.h5"
-    write_report(
-        odd, "so-mn40", runs, shapes, odd, [MISSING], {"<i>.stl": odd}, {odd: 1}, folder / "report.html"
-    )
-    write_tables(
-        {"one": scores, "=two": scores}, folder, {"one": "so-mn40", "=two": None}, {"one": [MISSING]}
-    )
-    return folder
-
-
-@pytest.fixture(scope="module")
-def shapes(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("shapes")
-    views = [{"views": np.full((12, 8, 8), 5 * row, np.uint8)} for row in range(48)]
-    ids = TABLE.id.tolist()
-    update_shard(folder / "0.h5", dict(zip(ids, ids, strict=True)), lambda _: views, folder / "journal", "")
-    with Rows([folder / "0.h5"]) as rows:
-        yield rows
-
-
-BENCHMARK = BenchmarkSettings(methods=("hert_gcn", "mmsae", "hert"), seeds=2)
-
-
-@pytest.fixture(scope="module")
-def results(tmp_path_factory, shapes):
-    return build(tmp_path_factory.mktemp("results"), TABLE, BENCHMARK, shapes)
+from tests.report.small import BENCHMARK, METHODS, MISSING, ODD_NAMES, TABLE, Page, build
 
 
 def test_metrics_and_curves_are_means_over_seeds(results):
@@ -117,15 +54,18 @@ def test_every_protocol_has_the_controls_and_says_what_each_method_saw(results):
 
 def test_the_page_stands_alone_and_keeps_names_as_text(results):
     page = Page((results / "report.html").read_text())
-    assert not {"b", "i", "script", "link"} & {tag for tag, _ in page.tags}
+    tags = [tag for tag, _ in page.tags]
+    assert not {"i", "link"} & set(tags) and tags.count("script") == 1
+    assert ODD_NAMES[0] not in (results / "report.html").read_text()
     assert {*ODD_NAMES, "<i>.stl", f"Coarse labels: {ODD_NAMES[0]}"} <= set(page.texts)
     images = [attrs["src"] for _, attrs in page.tags if "src" in attrs]
-    assert len(images) == 6 * 9 and all(source.startswith("data:image/") for source in images)
+    assert len(images) in (6 * 9, 2 * 6 * 9) and all(source.startswith("data:image/") for source in images)
     anchors = {f"#{attrs['id']}" for _, attrs in page.tags if "id" in attrs}
-    assert {attrs["href"] for _, attrs in page.tags if "href" in attrs} == anchors
+    links = {attrs["href"] for _, attrs in page.tags if "href" in attrs and "download" not in attrs}
+    assert links - anchors == {"card.html", "../../tables/index.html"}
     charts = {attrs["aria-label"] for _, attrs in page.tags if "aria-label" in attrs}
-    assert {f"paper features: {what}" for what in ("methods", "ablations", "hert", "cosine")} <= charts
-    assert any(title.startswith("hert: ") for title in charts)
+    assert {f"paper features: {what}" for what in ("ranking", "ablations", "hert, t-SNE")} <= charts
+    assert any(re.fullmatch("paper features: hert, (?!t-SNE).*", title) for title in charts)
 
 
 def test_names_stay_text_in_markdown_csv_and_latex(results):
@@ -176,8 +116,9 @@ def test_the_papers_figures_stand_beside_ours_for_a_preset_alone(results):
 def test_findings_tell_a_gain_from_noise(results, gain, p_value, words):
     comparison = replace(read_comparisons(results / "scores.h5")[2], best_control=["coarse_first"] * 10)
     test = {"difference": gain, "p_value": p_value, "p_is_bound": p_value < 1e-4, "against": "cosine"}
+    per_seed = comparison.results["cosine"].mean + gain + np.array([[-0.01], [0.01]])
     comparison.results["hert"] = replace(
-        comparison.results["hert"], **{k: np.full(10, v) for k, v in test.items()}
+        comparison.results["hert"], per_seed=per_seed, **{k: np.full(10, v) for k, v in test.items()}
     )
     assert next(findings(comparison)).endswith(words)
 
@@ -189,17 +130,15 @@ def test_a_closed_set_and_its_twins_are_marked_in_every_output(tmp_path):
     build(tmp_path, closed, BenchmarkSettings(methods=(), seeds=1, held_out=False), None)
     for name in ("metrics.json", "pr.csv", "report.html", "tables.md", "tables.tex", "tables.csv"):
         assert "paper (closed set)" in (tmp_path / name).read_text()
-    texts = Page((tmp_path / "report.html").read_text()).texts
+    texts = [text for text in Page((tmp_path / "report.html").read_text()).texts if text]
     assert texts[texts.index("targets with a twin among the targets") + 1] == "2"
     assert "without twins" in texts and any(text.startswith("Seeds: 1.") for text in texts)
 
 
-def test_examples_are_the_best_and_worst_queries_with_their_nearest_targets():
-    embedding = TABLE.features["views"]
-    ends, headline = (
-        best_and_worst(embedding, TABLE, None),
-        score(embedding, TABLE).metrics[:, AT_HEADLINE],
-    )
+def test_examples_are_the_best_and_worst_queries_with_their_nearest_targets(results):
+    embedding = next(Fits([results / "controls.h5"]).embeddings("cosine"))
+    ends = best_and_worst(read_comparisons(results / "scores.h5")[0], "cosine", embedding, TABLE, None)
+    headline = score(embedding, TABLE).metrics[:, AT_HEADLINE]
     assert (ends["Best"][0].score, ends["Worst"][0].score) == (headline.max(), headline.min())
     example, targets = ends["Worst"][0], TABLE.split == "target"
     closeness = embedding[targets] @ embedding[TABLE.id == example.query.id][0]
@@ -217,6 +156,7 @@ def test_the_same_input_gives_the_same_bytes(results, shapes, tmp_path):
         "tables.md",
         "tables.tex",
         "tables.csv",
+        "index.html",
     ):
         assert (tmp_path / name).read_bytes() == (results / name).read_bytes(), name
 

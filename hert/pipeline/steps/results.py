@@ -40,17 +40,22 @@ def score(step: Step) -> None:
 
 def page(step: Step) -> None:
     from hert.report.page import write_report
+    from hert.report.tuning import tuning_tables
 
+    dataset = step.dataset
+    tunings = dict(zip(dataset.tuning, step.job.sources.values(), strict=True))
     write_report(
         name=step.job.dataset,
-        preset=step.dataset.preset,
+        preset=dataset.preset,
         files=_files(step),
-        shapes=None if step.dataset.imported else step.shapes,
+        shapes=None if dataset.imported else step.shapes,
         labelling=step.json(layout.LABELLING)["labelling"],
         notes=step.json(layout.LABELLING)["notes"],
         rejected=read_rejected(step.job.dataset),
         settings=dict(step.job.settings),
         out=step.job.outputs[0],
+        baseline=dataset.benchmark.baseline,
+        tuning=tuning_tables(dataset.benchmark, dataset.methods, tunings),
     )
 
 
