@@ -9,7 +9,8 @@ BADLY_PLACED = """[...document.querySelectorAll("svg[role=img], :root:is(svg)")]
     const overlap = (a, b) => a !== b && Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
         && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3;
     const bad = box => box.left < edge.left - 0.5 || box.right > edge.right + 0.5
-        || box.top < edge.top - 0.5 || box.bottom > edge.bottom + 0.5 || boxes.some(other => overlap(box, other));
+        || box.top < edge.top - 0.5 || box.bottom > edge.bottom + 0.5
+        || boxes.some(other => overlap(box, other));
     return texts.filter((_, at) => bad(boxes[at])).map(text => text.textContent);
 })"""
 

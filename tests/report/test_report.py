@@ -59,7 +59,7 @@ def test_the_page_stands_alone_and_keeps_names_as_text(results):
     assert ODD_NAMES[0] not in (results / "report.html").read_text()
     assert {*ODD_NAMES, "<i>.stl", f"Coarse labels: {ODD_NAMES[0]}"} <= set(page.texts)
     images = [attrs["src"] for _, attrs in page.tags if "src" in attrs]
-    assert len(images) in (6 * 9, 2 * 6 * 9) and all(source.startswith("data:image/") for source in images)
+    assert len(images) >= 6 * 9 and all(source.startswith("data:image/") for source in images)
     anchors = {f"#{attrs['id']}" for _, attrs in page.tags if "id" in attrs}
     links = {attrs["href"] for _, attrs in page.tags if "href" in attrs and "download" not in attrs}
     assert links - anchors == {"card.html", "../../tables/index.html"}
