@@ -97,7 +97,7 @@ def _examples(entries: list[Entry]) -> list[Entry]:
 
 def _modalities(entry: Entry, shapes: Rows) -> Drawing:
     """The paper's Figure 5: the views in two rows, above the points and the voxels."""
-    drawing, width = Drawing(f"{entry.fine}: {entry.path}"), WIDTH - 2 * MARGIN
+    drawing, width = Drawing(f"{entry.fine}: {entry.path.rpartition('/')[2]}"), WIDTH - 2 * MARGIN
     views = np.block([list(row) for row in np.split(shapes.row("views", entry.path), 2)])
     size = (width, width * views.shape[0] / views.shape[1])
     drawing.image(MARGIN, MARGIN, size, image_uri(views, 1000, "jpeg"))

@@ -21,6 +21,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters["file_name"] = lambda text: re.sub(r"\W+", "-", text).strip("-")
+_templates.filters["path"] = lambda text: Markup("/<wbr>").join(text.split("/"))  # may break at a slash
 _templates.globals["script"] = Markup(_SCRIPT)
 _templates.globals["script_hash"] = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
 

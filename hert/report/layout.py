@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hert.evaluation.comparison import DIRECTION, Comparison, Result
 from hert.evaluation.names import AT_HEADLINE, HEADLINE, HELD_OUT, METRICS, PROTOCOLS, STANDARD
-from hert.evaluation.standing import Standing
+from hert.evaluation.standing import TIED, Standing
 from hert.methods.table import MethodInfo
 
 ABSENT = "n/a"
@@ -75,12 +76,11 @@ def class_scores(comparison: Comparison) -> list[tuple[str, int, dict[str, float
 
 
 def score_table(name: str, comparison: Comparison) -> Table:
-    best = np.max([DIRECTION * result.mean for result in comparison.results.values()], axis=0)
+    best = _is_best([DIRECTION * result.mean for result in comparison.results.values()])
     others = [at for at in range(len(METRICS)) if at != AT_HEADLINE]
     splits = max(len(result.per_split) for result in comparison.results.values())
     rows = []
-    for method, result in comparison.results.items():
-        is_best = DIRECTION * result.mean == best
+    for (method, result), is_best in zip(comparison.results.items(), best, strict=True):
         row = {
             "method": _name(comparison, method),
             **_uses(comparison, method),
@@ -144,8 +144,8 @@ def ranking_table(comparison: Comparison, standing: Standing) -> Table:
 def split_table(comparison: Comparison, order: list[str]) -> Table:
     scores = np.array([comparison.results[method].per_split[:, AT_HEADLINE] for method in order])
     rows = [
-        [_name(comparison, method), *map(Cell, map("{:.3f}".format, row), row == scores.max(0))]
-        for method, row in zip(order, scores, strict=True)
+        [_name(comparison, method), *map(Cell, map("{:.3f}".format, row), best)]
+        for method, row, best in zip(order, scores, _is_best(scores), strict=True)
     ]
     header = ["method", *(f"split {number + 1}" for number in range(scores.shape[1]))]
     note = f"Queries in each: {', '.join(map(str, comparison.split_sizes))}."
@@ -159,8 +159,8 @@ def class_table(name: str, comparison: Comparison) -> Table:
     methods = [each for each in results if each == leader or results[each].info.role in ("method", "control")]
     rows = []
     for fine, queries, scores in class_scores(comparison):
-        best = max(scores[method] for method in methods)
-        cells = [Cell(f"{scores[method]:.3f}", scores[method] == best) for method in methods]
+        row = [scores[method] for method in methods]
+        cells = map(Cell, map("{:.3f}".format, row), _is_best(row))
         rows.append([Cell(fine), Cell(str(queries)), *cells])
     title = f"{name}, {comparison.name} features: {HEADLINE} by class"
     return Table(
@@ -177,11 +177,11 @@ def overview_table(sets: dict[str, list[Comparison]]) -> Table:
     scores: dict[tuple[str, ...], dict[str, Cell]] = {}
     for name, comparisons in sets.items():
         for comparison in (each for each in comparisons if each.protocol == STANDARD):
-            best = max(result.mean[AT_HEADLINE] for result in comparison.results.values())
-            for method, result in comparison.results.items():
+            best = _is_best([result.mean[AT_HEADLINE] for result in comparison.results.values()])
+            for (method, result), is_best in zip(comparison.results.items(), best, strict=True):
                 uses = (saw_retrieval_set(result.info, STANDARD), yes_or_no(result.info.uses_coarse))
                 cells = scores.setdefault((method, comparison.name, comparison.label(method), *uses), {})
-                cells[name] = Cell(with_deviation(result), result.mean[AT_HEADLINE] == best)
+                cells[name] = Cell(with_deviation(result), is_best)
     rows = [
         [
             *(Cell(features), Cell(label, method=method), *map(Cell, uses)),
@@ -197,6 +197,11 @@ def overview_table(sets: dict[str, list[Comparison]]) -> Table:
 def with_deviation(result: Result, at: int = AT_HEADLINE) -> str:
     deviation = result.deviation
     return f"{result.mean[at]:.3f}" + ("" if deviation is None else f" ± {deviation[at]:.3f}")
+
+
+def _is_best(scores: ArrayLike) -> np.ndarray:
+    """Along the first axis."""
+    return np.max(scores, axis=0) - scores < TIED
 
 
 def _name(comparison: Comparison, method: str) -> Cell:

@@ -12,13 +12,15 @@ from hert.evaluation.settings import BenchmarkSettings
 from hert.methods.settings import MethodSettings
 from hert.methods.table import describe
 from hert.report.layout import Cell, Table
-from hert.running.plugins import plain_name
 
 MOST_SHOWN = 30
 
 
 def tuning_tables(
-    benchmark: BenchmarkSettings, settings: MethodSettings, tunings: Mapping[str, Path]
+    benchmark: BenchmarkSettings,
+    settings: MethodSettings,
+    defaults: MethodSettings,
+    tunings: Mapping[str, Path],
 ) -> list[Table]:
     """`tunings` has the tuning.json of each method that has one."""
     methods = [name for family in benchmark.families().values() for name in family]
@@ -26,18 +28,14 @@ def tuning_tables(
     changed = {}
     for name in methods:
         section = describe(name).section
-        defaults = _dotted(getattr(MethodSettings(), section)) if section else {}
+        usual = _dotted(getattr(defaults, section)) if section else {}
         for key, value in used[name].items():
-            if key not in defaults or value != defaults[key]:
-                changed[section or name, key] = [_text(value), _text(defaults.get(key))]
+            if key not in usual or value != usual[key]:
+                changed[section or name, key] = [_text(value), _text(usual.get(key))]
     rows = [[Cell(text) for text in (*where, *values)] for where, values in changed.items()]
     header = ["method", "setting", "used", "default"]
     tables = [Table("Settings that differ from the defaults", "", header, rows, 2)] if rows else []
-    by_key = {plain_name(name): name for name in methods}
-    for key, file in tunings.items():
-        method = by_key[plain_name(key)]
-        tables.append(_tried(method, file, used[method]))
-    return tables
+    return tables + [_tried(method, file, used[method]) for method, file in tunings.items()]
 
 
 def _tried(method: str, file: Path, used: dict[str, Any]) -> Table:

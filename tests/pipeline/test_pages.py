@@ -55,7 +55,7 @@ def test_a_reader_does_every_job_by_keyboard(built, open_page, size, tmp_path):
 
     press(page.get_by_role("link", name="Glossary", exact=True))
     expect(page.get_by_role("heading", name="Glossary")).to_be_in_viewport()
-    headers = page.locator("#ranking ~ .scroll thead th, #scores ~ details:has(td small) thead th")
+    headers = page.locator("[aria-label$=ranking] thead th, details:has(td small) thead th")
     explained = " ".join(page.locator(".terms dt").all_text_contents())
     assert [name for name in headers.all_text_contents() if name not in f"method {explained}"] == []
 

@@ -3,6 +3,7 @@
 import json
 from typing import TYPE_CHECKING
 
+from hert.pipeline.params import resolve
 from hert.pipeline.plan import fit_file
 from hert.pipeline.rejected import read_rejected
 from hert.pipeline.steps.step import Step
@@ -44,6 +45,7 @@ def page(step: Step) -> None:
 
     dataset = step.dataset
     tunings = dict(zip(dataset.tuning, step.job.sources.values(), strict=True))
+    untouched = resolve({"datasets": {"any": {"path": ".", "preset": dataset.preset}}})["any"]
     write_report(
         name=step.job.dataset,
         preset=dataset.preset,
@@ -55,7 +57,7 @@ def page(step: Step) -> None:
         settings=dict(step.job.settings),
         out=step.job.outputs[0],
         baseline=dataset.benchmark.baseline,
-        tuning=tuning_tables(dataset.benchmark, dataset.methods, tunings),
+        tuning=tuning_tables(dataset.benchmark, dataset.methods, untouched.methods, tunings),
     )
 
 
