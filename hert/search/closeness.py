@@ -39,9 +39,9 @@ def calibrate(sample: Features) -> np.ndarray:
 
 
 def are_close(calibration: np.ndarray, query: Features, parts: Features) -> np.ndarray:
-    """`query` has a vector for each backbone, and `parts` a row for each part."""
+    """A truth for each row of `parts`; or a row of them, if `query` has rows too."""
     bar, centre = calibration[0], calibration[1:]
-    return _place(parts, centre) @ _place(query, centre) >= bar
+    return _place(parts, centre) @ _place(query, centre).T >= bar
 
 
 def _place(features: Features, centre: np.ndarray) -> np.ndarray:
