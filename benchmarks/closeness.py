@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from hert.compute import Compute
+from hert.methods.plus.formulas import unit
 from hert.methods.plus.model import PlusModel, fit_model
 from hert.methods.task import Objects, Task
 from hert.search.closeness import SAMPLE, Features, are_close, calibrate, sampled
@@ -43,10 +44,6 @@ def fitted(features: Features) -> PlusModel:
     return fit_model(task, IndexSettings().hert_plus, Compute.choose("cpu", 1))
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-
-
 def features_of(table: FeatureTable, rows: np.ndarray) -> Features:
     return {backbone: table.features[backbone][rows] for backbone in IndexSettings().backbones}
 
@@ -65,7 +62,7 @@ def draw(
 
 
 def variants(table: FeatureTable, indexed: np.ndarray, count: int, random: np.random.Generator) -> Features:
-    """Indexed parts, each moved up to 0.3 of the way to one of its class, and a little in another direction."""
+    """Indexed parts, each moved up to 0.3 of the way to one of its class, and a little aside."""
     _, first, kind, sizes = np.unique(table.fine[indexed], True, True, True)
     own, (one, other) = np.arange(count) % len(indexed), random.integers(len(indexed), size=(2, count))
     mate, way = first[kind[own]] + random.integers(sizes[kind[own]]), 0.3 * random.random((count, 1), "f")

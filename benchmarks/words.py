@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
-from benchmarks.closeness import fitted, unit
-from hert.backbones.foundation.siglip_text import SiglipText
+from benchmarks.closeness import fitted
+from hert.methods.plus.formulas import unit
 from hert.search.photos import read_photo
 from hert.search.settings import IndexSettings
-from hert.search.words import BACKBONE, photo_reader, with_kinship
+from hert.search.words import BACKBONE, photo_reader, text_reader, with_kinship
 from hert.storage.built import BuiltSet
 from hert.storage.features import FeatureTable, read_features
 
@@ -51,12 +51,12 @@ def column(table: FeatureTable, views: Callable[[str], np.ndarray]) -> Iterator[
     def scored(cosines: np.ndarray) -> np.ndarray:
         return np.stack([with_kinship(row, embeddings.__getitem__, everything) for row in cosines])
 
-    names, read = np.unique(table.fine), SiglipText(settings.siglip.model)
+    names, read = np.unique(table.fine), text_reader(settings.siglip)
     cosines = unit(np.stack([read(re.sub("_+", " ", name)) for name in names])) @ parts.T
     yield "class names", measures(scored(cosines), names[:, None] == table.fine)
     yield "the same, by SigLIP alone", measures(cosines, names[:, None] == table.fine)
 
-    rows, see = random.permutation(everything)[:PHOTOS], photo_reader(settings)
+    rows, see = random.permutation(everything)[:PHOTOS], photo_reader(settings.siglip)
     photos = (read_photo(mock_photo(views(table.id[row])[UNSEEN_VIEW], random)) for row in rows)
     cosines = unit(np.stack([see(photo) for photo in photos])) @ parts.T
     yield "mock photos: the part's class", measures(scored(cosines), table.fine[rows, None] == table.fine)

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hert.methods.plus.formulas import unit
+
 SAMPLE = 1024  # parts enough to set the bar
 CENTRING = (
     0.7  # of the mean; with all of it gone, the bolts in an index of bolts would have nothing in common
@@ -29,9 +31,7 @@ def sampled(count: int) -> np.ndarray:
 def calibrate(sample: Features) -> np.ndarray:
     """One array to store with a fit: the bar, and then the centre of each backbone's features."""
     # Less is taken from a handful of parts, whose mean is mostly themselves.
-    centres = [
-        CENTRING * _unit(sample[name]).sum(axis=0) / (len(sample[name]) + 2) for name in sorted(sample)
-    ]
+    centres = [CENTRING * unit(sample[name]).sum(axis=0) / (len(sample[name]) + 2) for name in sorted(sample)]
     points = _place(sample, np.concatenate(centres))
     cosines = points @ points.T
     nearest = cosines.max(axis=1, where=cosines < VARIANT, initial=-1)
@@ -48,8 +48,4 @@ def _place(features: Features, centre: np.ndarray) -> np.ndarray:
     """Unit vectors, whose dot product is the mean of the backbones' centred cosines."""
     each = [features[name] for name in sorted(features)]
     centres = np.split(centre, np.cumsum([values.shape[-1] for values in each[:-1]], dtype=int))
-    return _unit(np.hstack([_unit(_unit(values) - mean) for values, mean in zip(each, centres, strict=True)]))
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors.astype(np.float32), axis=-1, keepdims=True).clip(1e-30)
+    return unit(np.hstack([unit(unit(values) - mean) for values, mean in zip(each, centres, strict=True)]))

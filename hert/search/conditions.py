@@ -3,8 +3,9 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache, partial
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from functools import cache
 from sqlite3 import Connection
 
 import numpy as np
@@ -20,9 +21,14 @@ _BLANK = np.uint64(text_hash(""))
 
 
 class Conditions:
-    def __init__(self, database: Connection) -> None:
-        self.columns = column_names(database)
-        self._column = cache(partial(read_column, database))
+    def __init__(self, connected: Callable[[], AbstractContextManager[Connection]]) -> None:
+        @cache
+        def column(name: str) -> Column:
+            with connected() as database:
+                return read_column(database, name)
+
+        with connected() as database:
+            self.columns, self._column = column_names(database), column
 
     def lines(self, where: Iterable[str]) -> np.ndarray:
         """A mask of the table's lines that meet all conditions. Of several `=` on one column, one will do."""

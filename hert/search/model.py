@@ -1,8 +1,12 @@
 """The hert_plus that was fitted to an index, as queries and new parts meet it. It needs no torch."""
 
+from collections.abc import Sequence
+from functools import cached_property
+
 import numpy as np
 
 from hert.methods.plus.formulas import attached, edge_size, membership, placed
+from hert.search.closeness import are_close, calibrate, sampled
 from hert.search.shapes import Arrays
 from hert.search.store.reader import Store
 from hert.search.vectors import Vectors, best
@@ -36,3 +40,17 @@ class Model:
         neighbours = self.embedding[rows] * self._store.columns["length"][rows, None]
         total = attached(1, weights, np.ones((1, len(rows), 1), np.float32), settings)
         return (attached(point[None], weights, neighbours[None], settings) / total)[0]
+
+    def is_close(self, features: Arrays, row: int) -> bool:
+        return bool(are_close(self._closeness, features, self._store.features(row)))
+
+    @cached_property
+    def _closeness(self) -> np.ndarray:
+        if "closeness" in self._store.fit:
+            return self._store.fit["closeness"]
+        rows = np.flatnonzero(self.ranked)  # the fit of an earlier release
+        return calibrate(stacked([self._store.features(row) for row in rows[sampled(len(rows))]]))
+
+
+def stacked(features: Sequence[Arrays]) -> Arrays:
+    return {backbone: np.stack([each[backbone] for each in features]) for backbone in sorted(features[0])}

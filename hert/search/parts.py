@@ -7,6 +7,9 @@ import numpy as np
 from hert.errors import HertError
 from hert.search.shapes import Arrays, Shape
 
+SIDES = ("size", "width", "thickness")  # a box's longest, middle and shortest side
+MEASURES = (*SIDES, "volume", "area")
+
 
 @dataclass(frozen=True)
 class Part:
@@ -29,17 +32,18 @@ class Hit(Part):
     score: float  # at most 1; higher is nearer
     copy: bool  # whether it has the query's very shape, at any size
     relation: str | None = None  # of a copy: identical, scaled, mirrored or unverified
-    close: bool = True
+    close: bool | None = True  # false if it is merely the nearest there is; None for words and photos
 
 
 @dataclass(frozen=True)
 class Query:
-    """A mesh as an index sees it."""
+    """A mesh as an index sees it, or words or a photo."""
 
     name: str
     shape: Shape  # in millimetres
     row: int | None = None  # of a part of the index, whose file is left out of its own results
     key: str | None = None  # as `Store.key`: the same for the same content
+    is_mesh: bool = True
 
     @property
     def size(self) -> tuple[float, ...] | None:
@@ -61,19 +65,34 @@ class Query:
 
 @dataclass(frozen=True)
 class Limits:
-    """Which parts may be found. A part's size is its longest side."""
+    """Which parts may be found."""
 
     coarse: str | None = None  # this class, and those below it
     min_size: float | None = None
     max_size: float | None = None
     size_within: float | None = None  # per cent of the query's size
+    min_width: float | None = None
+    max_width: float | None = None
+    min_thickness: float | None = None
+    max_thickness: float | None = None
+    min_volume: float | None = None
+    max_volume: float | None = None
+    min_area: float | None = None
+    max_area: float | None = None
+    where: tuple[str, ...] = ()  # conditions on the user's table: "material=steel", "cost<5"
 
     def __post_init__(self) -> None:
-        for name in ("min_size", "max_size", "size_within"):
-            if (value := getattr(self, name)) is not None and not value >= 0:
+        object.__setattr__(self, "where", (self.where,) if isinstance(self.where, str) else tuple(self.where))
+        for name, value in vars(self).items():
+            if name not in ("coarse", "where") and value is not None and not value >= 0:
                 raise HertError(f"{name} is {value}, and must be a number from 0")
-        if self.min_size is not None and self.max_size is not None and self.min_size > self.max_size:
-            raise HertError(f"min_size ({self.min_size:g}) is above max_size ({self.max_size:g})")
+        for measure in MEASURES:
+            low, high = self.range_of(measure)
+            if low is not None and high is not None and low > high:
+                raise HertError(f"min_{measure} ({low:g}) is above max_{measure} ({high:g})")
+
+    def range_of(self, measure: str) -> tuple[float | None, float | None]:
+        return getattr(self, f"min_{measure}"), getattr(self, f"max_{measure}")
 
 
 def size_of(extents: np.ndarray) -> tuple[float, ...] | None:

@@ -31,11 +31,12 @@ def write_picture(path: Path, index: Index, searches: Sequence[tuple[Query, list
     """Each query at the left of its results."""
     tiles, row = {}, 0
     for query, hits in searches:
-        tiles[row, 0] = _tile(query.thumbnail, query.name, query.size, "query", ACCENT)
+        tiles[row, 0] = _tile(query.shape.thumbnail, query.name, query.size, "query", ACCENT)
         for rank, hit in enumerate(hits):
-            note, colour = ("same shape", GOOD) if hit.copy else (f"score {hit.score:.3f}", MUTED)
+            score = f"score {hit.score:.3f}" + ", not close" * (hit.close is False)
+            note, colour = (hit.relation, GOOD) if hit.relation else (score, MUTED)
             place = row + rank // COLUMNS, 1 + rank % COLUMNS
-            tiles[place] = _tile(index.thumbnail(hit.path), hit.path, hit.size, note, colour)
+            tiles[place] = _tile(index.thumbnail(hit.path, hit.body), hit.path, hit.size, note, colour)
         row = 1 + max(tiles)[0]
     across, down = TILE + GAP, TILE + CAPTION + GAP
     columns = 1 + max(column for _, column in tiles)
@@ -46,10 +47,13 @@ def write_picture(path: Path, index: Index, searches: Sequence[tuple[Query, list
         picture.save(partial, "PNG", optimize=True)
 
 
-def _tile(view: np.ndarray, name: str, size: tuple[float, ...] | None, note: str, colour: str) -> Image.Image:
+def _tile(
+    view: np.ndarray | None, name: str, size: tuple[float, ...] | None, note: str, colour: str
+) -> Image.Image:
     tile = Image.new("RGB", (TILE, TILE + CAPTION), "white")
     inner = TILE - 16
-    tile.paste(Image.fromarray(view).resize((inner, inner), Image.Resampling.LANCZOS), (8, 8))
+    if view is not None:  # words have no picture
+        tile.paste(Image.fromarray(view).resize((inner, inner), Image.Resampling.LANCZOS), (8, 8))
     draw = ImageDraw.Draw(tile)
     draw.rounded_rectangle(
         (0, 0, TILE - 1, TILE - 1), 8, outline=LINE if colour == MUTED else colour, width=2

@@ -1,32 +1,127 @@
-"""Search by words or by a photo, through the features of the backbone `siglip`."""
+"""Words and photos as queries. They are compared with the parts' features from the backbone `siglip`."""
 
+import os
+import shlex
+import threading
 from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hert.backbones.hub import hash_weights
+from hert.backbones.settings import BackboneSettings, SiglipSettings
+from hert.errors import HertError
+from hert.methods.plus.formulas import unit
+from hert.search.parts import Hit, Limits, Query
+from hert.search.shapes import Shape
+from hert.search.vectors import BLOCK, SCALE, best
+
+if TYPE_CHECKING:
+    from hert.search.index import Index
+    from hert.search.photos import Photo
+
 BACKBONE = "siglip"
+LONGEST_TEXT = 1000  # characters
 SEEDS = 50  # the best matches, of which the first few have nearly all the say
 SHARPNESS = 4  # a seed's say falls by e with each quarter of a standard deviation below the best
 KINSHIP = 3  # standard deviations that a part gains if it is just like the seeds
 
+_loading = threading.Lock()
+
+
+def has_words(index: "Index") -> bool:
+    """Whether it can be searched by words and photos."""
+    return BACKBONE in index.store.columns
+
+
+def words_query(index: "Index", text: str) -> Query:
+    _require_words(index)
+    if not 0 < len(words := " ".join(text.split())) <= LONGEST_TEXT or not words.isprintable():
+        raise HertError(f"give some words to search for, as plain text of up to {LONGEST_TEXT:,} characters")
+    return _query(text, _loaded(index, text_reader)(words), None)
+
+
+def photo_query(index: "Index", photo: "Photo", name: str = "the photo") -> Query:
+    """Of a file's path, or of an open binary file."""
+    from hert.search.photos import read_photo
+
+    _require_words(index)
+    view, is_path = read_photo(photo), isinstance(photo, str | os.PathLike)
+    return _query(str(photo) if is_path else name, _loaded(index, photo_reader)(view), view)
+
+
+def search_words(index: "Index", text: str, k: int, limits: Limits) -> list[Hit]:
+    return index.search(words_query(index, text), k, **vars(limits))
+
+
+def search_photo(index: "Index", photo: "Photo", k: int, limits: Limits) -> list[Hit]:
+    return index.search(photo_query(index, photo), k, **vars(limits))
+
+
+def described(index: "Index", query: Query, allowed: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Allowed rows that match the query well, and their scores."""
+    _require_words(index)
+    model, codes, vector = index.model, index.store.columns[BACKBONE], query.features[BACKBONE] / SCALE
+    blocks = (
+        codes[start : start + BLOCK].astype(np.float32) @ vector for start in range(0, len(codes), BLOCK)
+    )
+    rows = np.flatnonzero(model.ranked)
+    cosines, places = np.concatenate(list(blocks))[rows], np.flatnonzero(allowed[rows])
+    places = places[best(cosines[places], model.compared(k))]
+    return rows[places], with_kinship(cosines, lambda at: model.embedding[rows[at]], places)
+
 
 def with_kinship(
-    cosines: np.ndarray, embeddings: Callable[[np.ndarray], np.ndarray], rows: np.ndarray
+    cosines: np.ndarray, embeddings: Callable[[np.ndarray], np.ndarray], places: np.ndarray
 ) -> np.ndarray:
-    """The scores of `rows`: their cosines with the words, raised for parts that are like the best matches.
+    """The cosines at these places, raised for parts that are like the best matches.
 
     Words pick out a few clear cases of a kind, and the index's unit `embeddings` know the rest of it.
     """
-    seeds, spread = np.argpartition(-cosines, min(SEEDS, len(cosines)) - 1)[:SEEDS], cosines.std() + 1e-9
-    typical = np.exp(SHARPNESS * (cosines[seeds] - cosines.max()) / spread) @ embeddings(seeds)
-    return cosines[rows] + KINSHIP * spread * (embeddings(rows) @ typical) / np.linalg.norm(typical)
+    seeds, spread = best(cosines, SEEDS), cosines.std() + 1e-9
+    typical = unit(np.exp(SHARPNESS * (cosines[seeds] - cosines.max()) / spread) @ embeddings(seeds))
+    return (cosines[places] + KINSHIP * spread * (embeddings(places) @ typical)).clip(max=1)
 
 
-def photo_reader(settings):
-    from dataclasses import replace
+def text_reader(settings: SiglipSettings) -> Callable[[str], np.ndarray]:
+    from hert.backbones.foundation.siglip_text import SiglipText
+
+    return SiglipText(settings.model)
+
+
+def photo_reader(settings: SiglipSettings) -> Callable[[np.ndarray], np.ndarray]:
     from hert.backbones.embedding import embed, load_backbone
     from hert.compute import Compute
 
-    one_view, compute = replace(settings, siglip=replace(settings.siglip, views=1)), Compute.choose("cpu", 1)
-    network = load_backbone(BACKBONE, one_view.of_backbones, None, compute)
-    return lambda photo: next(embed(network, [photo[None]], compute))
+    compute = Compute.choose("cpu", 1)
+    network = load_backbone(BACKBONE, BackboneSettings(siglip=replace(settings, views=1)), None, compute)
+    return lambda view: next(embed(network, [view[None]], compute))
+
+
+def _require_words(index: "Index") -> None:
+    if not has_words(index):
+        backbones = ",".join(dict.fromkeys([*index.settings.backbones, BACKBONE]))
+        command = shlex.join(["hert", "index", str(index.meshes or "FOLDER"), "--out", str(index.folder)])
+        raise HertError(
+            f"words and photos need an index with the backbone {BACKBONE} (a download of 1.5 GB). "
+            f"This adds it: {command} --set backbones={backbones}"
+        )
+
+
+def _loaded(index: "Index", reader: Callable) -> Callable:
+    with _loading:
+        return _load(reader, index.settings.siglip, index.spec.networks[BACKBONE].weights)
+
+
+@lru_cache(2)  # one reader of each kind, which outlives the index's updates
+def _load(reader: Callable, settings: SiglipSettings, weights: str) -> Callable:
+    if hash_weights(settings.model) != weights:
+        raise HertError(f"the model '{settings.model}' has changed since indexing: run `hert index` again")
+    return reader(settings)
+
+
+def _query(name: str, vector: np.ndarray, picture: np.ndarray | None) -> Query:
+    shape = Shape(features={BACKBONE: unit(vector)}, thumbnail=picture, extents=np.full(3, np.nan))
+    return Query(name, shape, is_mesh=False)

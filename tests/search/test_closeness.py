@@ -11,11 +11,11 @@ def warm_worker():
     """Nothing is rendered here."""
 
 
-def made(kinds, spread=0.5, seed=1):
+def made(kinds, spread=0.35, seed=1):
     """A part of each of `kinds`. As with real features, all share a large mean."""
     centres, own = np.random.default_rng(0), np.random.default_rng(seed)
     return {
-        name: 1.5 + centres.normal(size=(60, width))[kinds] + spread * own.normal(size=(len(kinds), width))
+        name: 1.0 + centres.normal(size=(60, width))[kinds] + spread * own.normal(size=(len(kinds), width))
         for name, width in WIDTHS.items()
     }
 

@@ -29,7 +29,7 @@ class Library:
         return self.update(self.file, paths)
 
     def where(self, *conditions):
-        mask, lines = Conditions(self.database).lines(conditions), "SELECT * FROM user_parts"
+        mask, lines = Conditions(lambda: self.database).lines(conditions), "SELECT * FROM user_parts"
         lines = dict(self.database.execute(lines))
         return [path for path in PATHS if mask[lines.get(path, 0)]]
 

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hert.methods.plus.formulas import edge_size, placed
+from hert.methods.plus.formulas import edge_size, placed, unit
 from hert.parallel import ordered_map
 from hert.progress import progress
-from hert.search.model import Model
+from hert.search.closeness import calibrate, sampled
+from hert.search.model import Model, stacked
 from hert.search.settings import IndexSettings
 from hert.search.shapes import Arrays
 from hert.search.store.reader import Store
 from hert.search.store.record import Record
 from hert.search.store.writer import Entry, Writer
-from hert.search.vectors import vector_columns
+from hert.search.vectors import SCALE, vector_columns
+from hert.search.words import BACKBONE
 
 TURNOVER = 0.1  # once this share of the fitted rows has come or gone, the model is fitted again
 BLOCK = 4096
@@ -32,10 +34,10 @@ def with_rows(writer: Writer, record: Record, paths: Sequence[str], threads: int
 def _join(writer: Writer, record: Record, entries: Sequence[Entry], threads: int) -> Record:
     store = Store(writer.folder, writer.database, record)
     model, ranked = Model(store), [entry for entry in entries if entry.ranked]
-    points = _placed(writer, ranked, store.fit)
+    points, pictured = _placed(writer, ranked, store.fit, store.columns)
     embedding = np.array(list(progress(ordered_map(model.attach, points, threads), "joining", len(points))))
     vectors = vector_columns(points, embedding, record.spec.settings.exact_up_to, store.fit)[1]
-    return writer.add_rows(record, entries, _for_all(entries, vectors))
+    return writer.add_rows(record, entries, _for_all(entries, vectors | pictured))
 
 
 def _fit(writer: Writer, record: Record, threads: int) -> Record:
@@ -44,13 +46,14 @@ def _fit(writer: Writer, record: Record, threads: int) -> Record:
 
     settings, entries = record.spec.settings, writer.entries()
     ranked = [entry for entry in entries if entry.ranked]
+    sample = _features(writer, [ranked[at] for at in sampled(len(ranked))])
     with one_thread():
-        fit = _metric(writer, ranked, settings, threads)
-        points = _placed(writer, ranked, fit)
+        fit = _metric(writer, ranked, settings, threads) | {"closeness": calibrate(sample)}
+        points, pictured = _placed(writer, ranked, fit, sample)
         embedding, centres = _diffused(points, settings, threads)
     centres, vectors = vector_columns(points, embedding, settings.exact_up_to, centres)
     del points, embedding
-    return writer.start_over(record, fit | centres, entries, _for_all(entries, vectors))
+    return writer.start_over(record, fit | centres, entries, _for_all(entries, vectors | pictured))
 
 
 def _metric(writer: Writer, entries: Sequence[Entry], settings: IndexSettings, threads: int) -> Arrays:
@@ -90,19 +93,26 @@ def _diffused(points: np.ndarray, settings: IndexSettings, threads: int) -> tupl
     return spread(neighbours, torch.empty(len(points), 0), [], settings.hert_plus)[1].numpy(), centres
 
 
-def _placed(writer: Writer, entries: Sequence[Entry], fit: Arrays) -> np.ndarray:
-    """Block by block, as the features of a million parts would take many gigabytes."""
+def _placed(writer: Writer, entries: Sequence[Entry], fit: Arrays, like: Arrays) -> tuple[np.ndarray, Arrays]:
+    """The points, and the column that words and photos are compared with, if `like` has such rows.
+
+    Block by block, as the features of a million parts would take many gigabytes.
+    """
     points = np.empty((len(entries), len(fit["weights"]) * fit["projection"].shape[1]), np.float32)
+    pictured = (
+        {BACKBONE: np.empty((len(points), like[BACKBONE].shape[1]), np.int16)} if BACKBONE in like else {}
+    )
     starts = range(0, len(entries), BLOCK)
     for start in progress(starts, "reading features", len(starts)):
-        features = list(_features(writer, entries[start : start + BLOCK]).values())
-        points[start : start + BLOCK] = placed(features, fit["mean"], fit["projection"], fit["weights"])
-    return points
+        features = _features(writer, entries[rows := slice(start, start + BLOCK)])
+        points[rows] = placed(list(features.values()), fit["mean"], fit["projection"], fit["weights"])
+        if pictured:
+            pictured[BACKBONE][rows] = np.rint(SCALE * unit(features[BACKBONE]))
+    return points, pictured
 
 
 def _features(writer: Writer, entries: Sequence[Entry]) -> Arrays:
-    rows = [writer.shapes.features(entry.key, entry.body) for entry in entries]
-    return {backbone: np.stack([row[backbone] for row in rows]) for backbone in sorted(rows[0])}
+    return stacked([writer.shapes.features(entry.key, entry.body) for entry in entries])
 
 
 def _for_all(entries: Sequence[Entry], columns: Arrays) -> Arrays:
