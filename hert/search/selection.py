@@ -62,7 +62,7 @@ class Selector:
         return [note for measure in measures if (note := self._left_out(measure))]
 
     def _left_out(self, measure: str) -> str:
-        """The note for a limit on this measure, if it needs one. The first time, it is logged as a warning."""
+        """The note for a limit on this measure, if it needs one. It is also logged, once."""
         if measure not in self._unknown:
             unknown, why = np.isnan(self._measures[measure]) & self._store.alive, _WHY_UNKNOWN[measure]
             if (count := np.count_nonzero(unknown)) == np.count_nonzero(self._store.alive):

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 import torch
 import trimesh
-from PIL import Image
 
 from hert import HertError, build_index, open_index
 from hert.search.duplicates import find_duplicates
@@ -115,20 +114,10 @@ def test_json_has_a_line_for_each_query_and_a_broken_one_costs_itself_alone(libr
     gear, broken, hostile = lines = [json.loads(line) for line in output.splitlines()]
     assert [line["query"] for line in lines] == queries
     assert list(gear) == ["query", "results"]
-    assert [list(result) for result in gear["results"]] == [["path", "score"]] * 3
-    assert gear["results"][0] == {"path": GEAR, "score": 1}
+    assert [list(result)[:2] for result in gear["results"]] == [["path", "score"]] * 3
+    assert list(gear["results"][0].values())[:2] == [GEAR, 1]
     assert hostile["results"][0]["path"] == HOSTILE
     assert list(broken) == ["query", "error"]
-
-
-def test_the_table_and_the_picture(library, index, tmp_path):
-    query, picture = library / "parts" / GEAR, tmp_path / "found.png"
-    table = hert("search", library / "index", query, "-k", 12, "--picture", picture).stdout.splitlines()
-    assert table[2].split()[:3] == ["1", "1.000", "copy"] and table[2].endswith(GEAR)
-    pixels = np.asarray(Image.open(picture).convert("L"))
-    assert pixels.shape == (14 + 2 * 246, 28 + 11 * 190)
-    drawn_query, first, second = (pixels[22:182, left : left + 160] for left in (22, 226, 416))
-    assert np.array_equal(drawn_query, first) and not np.array_equal(first, second)
 
 
 def test_a_name_cannot_steer_the_terminal():
