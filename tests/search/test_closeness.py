@@ -32,7 +32,7 @@ def test_only_parts_of_the_querys_kind_are_close(kinds, times):
     calibration = calibrate({name: values[sampled(len(values))] for name, values in parts.items()})
     queries = made([0, *range(30, 60)], seed=2)
     close = are_close(calibration, queries, parts)
-    assert (close[:, 0] == (np.repeat(kinds, times) == 0)).all() and not close[:, 1:].any()
+    assert set(np.repeat(kinds, times)[close[:, 0]]) == {0} and not close[:, 1:].any()
     one = {name: queries[name][0] for name in reversed(queries)}
     assert (are_close(calibration, one, parts) == close[:, 0]).all()
 

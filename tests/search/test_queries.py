@@ -15,7 +15,13 @@ from tests.search.small import BOLT, GEAR, SETTINGS, hert
 BOXES = {"Bar_flat-80.stl": (80, 10, 2), "block.stl": (40, 30, 20), "plate.stl": (80, 60, 2)}
 BAR, BLOCK, PLATE = BOXES
 TRAY = "tray.stl"
-TABLE = f"Path;Material;Cost\n{BAR};steel;1,50 €\n{BLOCK};Steel;12,00 €\n{PLATE};brass;4,00 €\nnew.stl;steel;2 €\n"
+TABLE = f"""\
+Path;Material;Cost
+{BAR};steel;1,50 €
+{BLOCK};Steel;12,00 €
+{PLATE};brass;4,00 €
+new.stl;steel;2 €
+"""
 
 
 @pytest.fixture(scope="module")
