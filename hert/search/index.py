@@ -3,10 +3,10 @@
 import logging
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Self
 
@@ -21,7 +21,7 @@ from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.packing import unpack
 from hert.preprocessing.settings import Up
 from hert.running.workers import Failure, Workers
-from hert.search.encoder import Encoder
+from hert.search.encoder import Encoder, measure
 from hert.search.model import Model
 from hert.search.originals import open_original, read_original
 from hert.search.parts import Hit, Limits, Part, Query
@@ -97,21 +97,11 @@ class Index:
 
     def query(self, mesh: MeshLike, unit: Unit | None = None) -> Query:
         """Render and embed a mesh once, for any number of searches. `unit` defaults to the index's."""
-        if unit not in (None, *MILLIMETRES):
-            raise HertError(f"unit is '{unit}', and must be one of {', '.join(MILLIMETRES)}")
-        is_file = isinstance(mesh, str | os.PathLike)
-        name, given = (os.fspath(mesh), Path(mesh)) if is_file else (IN_MEMORY, _arrays_of(mesh))
-        if isinstance(given, Path) and given.is_dir():
-            raise Refused(name, "a folder, not a mesh file")
-        content = Digests().of_mesh(given) if isinstance(given, Path) and suffix_of(name) else None
-        key = content and self.spec.key_of(name, content)
-        if not (shape := self._stored(key)):
-            if isinstance(shapes := self._encoder().encode(given), Failure):
-                raise Refused(name, shapes.cause, shapes.of_machine)
-            shape = shapes[0]
-        return Query(
-            name, shape.scaled(millimetres(name, unit or self.settings.unit)), key=key and f"{key}/0"
-        )
+        return self._read(mesh, unit, lambda given: self._encoder().encode(given, bodies=False))
+
+    def measure(self, mesh: MeshLike, unit: Unit | None = None) -> Query:
+        """A query that has the mesh's bodies. It finds only copies, as it needs no model and no Blender."""
+        return self._read(mesh, unit, partial(measure, self.spec, self.workers), bodies=True)
 
     def queries(self, meshes: Iterable[MeshLike], unit: Unit | None = None) -> Iterator[Query | Refused]:
         """`query` for many meshes, on all the index's threads."""
@@ -148,6 +138,15 @@ class Index:
             np.array([signatures[at] for at in known]), shares, sizes, limits.size_within
         )
         return [[store.part(row) for row in rows[known[group]]] for group in groups]
+
+    def where_used(self, mesh: MeshLike | Query) -> list[Part]:
+        """The files that hold this very part, each with its `count`."""
+        from hert.search.uses import where_used
+
+        if isinstance(mesh, Query) and mesh.row is None and not mesh.bodies and mesh.features:
+            surface = self.surface(mesh)  # a query that was made for searching has not been split
+            mesh = replace(mesh, bodies=self.measure((surface.vertices, surface.faces), "mm").bodies)
+        return where_used(self, mesh if isinstance(mesh, Query) else self.measure(mesh))
 
     def part(self, path: str, body: int = 0) -> Part:
         return self.store.part(self._row(path, body))
@@ -221,10 +220,28 @@ class Index:
             )
         return row
 
-    def _stored(self, key: str | None) -> Shape | None:
-        """What the index has of this content, if that is all that rendering it would give."""
-        shape = self.store.shapes.whole(key) if key and key in self.store.shapes else None
-        return shape if shape and shape.surface else None
+    def _read(
+        self,
+        mesh: MeshLike,
+        unit: Unit | None,
+        compute: Callable[[Any], list[Shape] | Failure],
+        bodies: bool = False,
+    ) -> Query:
+        """Nothing is computed for a file whose content the index holds."""
+        if unit not in (None, *MILLIMETRES):
+            raise HertError(f"unit is '{unit}', and must be one of {', '.join(MILLIMETRES)}")
+        is_file = isinstance(mesh, str | os.PathLike)
+        name, given = (os.fspath(mesh), Path(mesh)) if is_file else (IN_MEMORY, _arrays_of(mesh))
+        if isinstance(given, Path) and given.is_dir():
+            raise Refused(name, "a folder, not a mesh file")
+        content = Digests().of_mesh(given) if isinstance(given, Path) and suffix_of(name) else None
+        key = content and self.spec.key_of(name, content)
+        stored = self.store.shapes.of_file(key, bodies) if key else []
+        shapes = stored if stored and stored[0].surface else compute(given)
+        if isinstance(shapes, Failure):
+            raise Refused(name, shapes.cause, shapes.of_machine)
+        whole, *others = (shape.scaled(millimetres(name, unit or self.settings.unit)) for shape in shapes)
+        return Query(name, whole, key=key and f"{key}/0", bodies=tuple(others))
 
     def _encoder(self) -> Encoder:
         with self._loading:

@@ -1,6 +1,7 @@
 """The settings that an index records, and that its queries then use."""
 
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Literal
 
 from hert.backbones.settings import (
@@ -31,7 +32,9 @@ class IndexSettings:
     exact_up_to: int = field(default=20_000, metadata={"ge": 0})  # rows that a query is compared with
     backbones: tuple[str, ...] = ("foundation", "geometry")
     preprocess: PreprocessSettings = field(default_factory=PreprocessSettings)
-    foundation: FoundationSettings = field(default_factory=FoundationSettings)
+    foundation: FoundationSettings = field(
+        default_factory=partial(FoundationSettings, views=(1, 7, 10), size=196)
+    )
     siglip: SiglipSettings = field(default_factory=SiglipSettings)
     geometry: GeometrySettings = field(default_factory=GeometrySettings)
     mvcnn: MVCNNSettings = field(default_factory=MVCNNSettings)

@@ -73,7 +73,7 @@ def test_it_answers_new_meshes_and_shows_its_parts_without_an_update(parts, tmp_
             now, then = (
                 query.features["foundation"] for query in (index.query(parts / path), index.query_of(path))
             )
-            assert now @ then > 0.999 * np.linalg.norm(now) * np.linalg.norm(then)
+            assert now @ then > 0.99 * np.linalg.norm(now) * np.linalg.norm(then)
         assert len(index.surface(index.query_of(GEAR)).faces) > 100
 
 

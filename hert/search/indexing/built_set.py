@@ -60,7 +60,7 @@ def from_built_set(built: BuiltSet, spec: EmbeddingSpec, indexed: Iterable[str],
     with built.shapes() as shapes:
         shape_keys, rejected = {path: shapes.keys[path] for path in labels}, shapes.rejected
 
-    def make(wanted: Iterable[Wanted]) -> Iterator[list[Shape]]:
+    def make(wanted: Iterable[Wanted], gpu: bool) -> Iterator[list[Shape]]:
         with built.shapes() as shapes, ExitStack() as opened:
             current = {}
             for backbone in spec.networks:
@@ -69,7 +69,7 @@ def from_built_set(built: BuiltSet, spec: EmbeddingSpec, indexed: Iterable[str],
                 )
                 if spec.feature_keys(backbone, shape_keys).items() <= vectors.keys.items():
                     current[backbone] = vectors
-            encoder = None if len(current) == len(spec.networks) else Encoder(spec, Workers(0), threads)
+            encoder = None if len(current) == len(spec.networks) else Encoder(spec, Workers(0), threads, gpu)
 
             def shapes_of(one: Wanted) -> list[Shape]:
                 arrays = {name: shapes.row(name, one.path) for name in shapes.names}

@@ -20,15 +20,15 @@ from hert.storage.digests import Digests
 
 
 def from_folder(
-    found: Survey, spec: EmbeddingSpec, writer: Writer, encoder: Callable[[], Encoder], threads: int
+    found: Survey, spec: EmbeddingSpec, writer: Writer, encoder: Callable[[bool], Encoder], threads: int
 ) -> Source:
     stamps = hashed(found, writer.database, threads)
     contents = {path: content for path, (*_, content) in stamps.items() if content}
     unreadable = {path: _why_unreadable(found.file(path)) for path in stamps if path not in contents}
     unseen = {spelled(path): cause for path, cause in found.listing.unseen.items()} | unreadable
 
-    def make(wanted: Iterable[Wanted]) -> Iterator[list[Shape] | Failure]:
-        encode = encoder().encode
+    def make(wanted: Iterable[Wanted], gpu: bool) -> Iterator[list[Shape] | Failure]:
+        encode = encoder(gpu).encode
 
         def shapes_of(one: Wanted) -> list[Shape] | Failure:
             shapes = encode(file := found.file(one.path), one.known)

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from time import monotonic, sleep, time
 from typing import Any, Self
@@ -49,7 +50,6 @@ class Indexer:
         self._built = BuiltSet(Path(os.path.abspath(folder)))  # noqa: PTH100 (data/<set> may be a link)
         self._threads, self._repair, self._look = threads, repair, 0.0
         self._notes: list[str] = []
-        self._loaded: Encoder | None = None
         with ExitStack() as stack:
             self._writer = stack.enter_context(writing(out, repair, self._notes))
             record = self._writer.record
@@ -57,7 +57,8 @@ class Indexer:
             self._spec = spec_for(old, self._built, settings)
             for shard in shards:
                 take_shard(self._writer, shard, self._spec)
-            self._workers = stack.enter_context(Workers(threads, self._spec.settings.seconds_per_mesh))
+            workers = stack.enter_context(Workers(threads, self._spec.settings.seconds_per_mesh))
+            self._encoder = cache(partial(Encoder, self._spec, workers, threads))
             self._stack = stack.pop_all()
 
     def update(self, drop_missing: bool = False, table: Table = None) -> Changes:
@@ -127,10 +128,6 @@ class Indexer:
         found = survey(self._built.folder, self._writer.database, is_alike and not self._repair)
         self._look = monotonic() - start
         return found
-
-    def _encoder(self) -> Encoder:
-        self._loaded = self._loaded or Encoder(self._spec, self._workers, self._threads)
-        return self._loaded
 
 
 def update_index(

@@ -10,6 +10,8 @@ from hert.search.indexing.stamps import spelled
 from hert.search.spec import EmbeddingSpec
 from hert.search.store.writer import Writer
 
+GPU_FROM = 200  # files; fewer are not worth the seconds that a GPU takes to start
+
 
 def make_shapes(
     writer: Writer, source: Source, spec: EmbeddingSpec, keys: Mapping[str, str]
@@ -19,7 +21,8 @@ def make_shapes(
     failed = {key: Failure(cause) for key, cause in writer.failures(seconds).items()}
     lacking = {key: path for path, key in keys.items() if key not in failed and key not in writer.shapes}
     paths = list(lacking.values())
-    results = while_machine_works(paths, source.make(_wanted(writer, source, spec, paths))) if paths else ()
+    wanted = _wanted(writer, source, spec, paths)
+    results = while_machine_works(paths, source.make(wanted, len(paths) >= GPU_FROM)) if paths else ()
     for key, shapes in zip(lacking, progress(results, "indexing", len(paths)), strict=True):
         with writer.database.transaction():
             if not isinstance(shapes, Failure):

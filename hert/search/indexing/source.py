@@ -25,7 +25,7 @@ class Source:
     contents: dict[str, str]  # path -> the hash of its file
     shape_keys: dict[str, str]
     gone: list[str]  # paths of the index whose files cannot be seen or read
-    make: Callable[[Iterable[Wanted]], Iterator[list[Shape] | Failure]]
+    make: Callable[[Iterable[Wanted], bool], Iterator[list[Shape] | Failure]]  # and whether to use a GPU
     labels: dict[str, str] | None  # the coarse classes of all files; None if they stay as they are
     labels_stamp: str | None = None
     unseen: dict[str, str] = field(default_factory=dict)  # files and folders that cannot be used -> cause

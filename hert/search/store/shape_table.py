@@ -52,6 +52,11 @@ class ShapeTable:
             count=count,
         )
 
+    def of_file(self, key: str, bodies: bool) -> list[Shape]:
+        """Empty for a key that is not there."""
+        numbers = self._database.rows("SELECT body FROM shapes WHERE key = ? ORDER BY body", key)
+        return [self.whole(key, body) for (body,) in (numbers if bodies else numbers[:1])]
+
     def measures(self, key: str, body: int = 0) -> Shape:
         """The shape without its features, thumbnail and surface."""
         name, count, measures = self._read("name, count, measures", key, body)
