@@ -46,7 +46,7 @@ def compare(a: Mesh, b: Mesh, tolerance: float | None = None) -> Comparison:
         regions = regions_of(surfaces, max(first.diameter, second.diameter))
         match = Match("different", pose, max((region.deviation for region in regions), default=0))
     distances = [pair.gauge(side, part.samples, match.pose)[0] for side, part in enumerate((first, second))]
-    slack = max(first.facets.traits[:, 0].max(), second.facets.traits[:, 0].max() / match.scale)
+    slack = max(first.slack, second.slack / match.scale)
     return Comparison(
         match.relation,
         match.scale,

@@ -15,7 +15,8 @@ from hert.preprocessing.vectors import cross, dot, edge
 FLAT = 0.002  # radians; triangles that meet at a smaller angle are one facet
 SMOOTH = np.radians(41)  # a larger angle is taken to be meant, as an octagon's is
 # Factors on that error. A facet that is a lone triangle is part of a surface that twists or curves both ways.
-SAFETY, LONE_SAFETY = 1.25, 3.5
+SAFETY, LONE_EXTRA = 1.25, 2.5
+MOST_EXTRA, MOST_SLACK = 0.003, 0.022  # shares of the diameter; the second allows a circle 12 sides
 # A facet far wider than its neighbour is a plane beside a fillet or chamfer. The ratio is TURN over the angle
 # between them, within these bounds: only at a slight angle may the narrow one be a sliver of the same curve.
 TURN, WIDER = 0.8, (1.5, 10.0)
@@ -31,7 +32,7 @@ class Facets:
     rims: np.ndarray  # the sides that no other triangle shares
 
 
-def facets_of(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> Facets:
+def facets_of(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray, diameter: float) -> Facets:
     """A side of a triangle is numbered 3 * triangle + its first corner. A hinge is two sides on one edge."""
     ends = np.column_stack([faces.ravel(), faces[:, [1, 2, 0]].ravel()]).astype(np.int64)
     keys = np.minimum(*ends.T) * len(vertices) + np.maximum(*ends.T)
@@ -61,7 +62,9 @@ def facets_of(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> Fac
     counts = is_rim[sharp] | (errors[labels[sharp // 3]] > along / WIDER[1])
     np.maximum.at(errors, labels[sharp[counts] // 3], along[counts])
     is_lone = np.bincount(labels) == 1
-    slack = _spread(errors, wings, widths <= widest) * np.where(is_lone, LONE_SAFETY, SAFETY)
+    errors = _spread(errors, wings, widths <= widest)
+    extra = is_lone * np.minimum(LONE_EXTRA * errors, MOST_EXTRA * diameter)
+    slack = np.minimum(SAFETY * errors + extra, MOST_SLACK * diameter)
     traits = np.column_stack([slack, facet_areas * ~is_lone])[labels]
     return Facets(facet_areas, centres, covariances, traits, np.flatnonzero(is_rim))
 

@@ -42,7 +42,8 @@ class Prepared:
         rounding = min(DECIMALS + DIGITS * farthest, ROUNDING_SHARE * self.diameter)
         self.tolerance = float(max(min(FLAT_SHARE * self.diameter, FLAT_MOST), rounding))
 
-        self.facets = facets_of(surface.vertices, surface.faces, surface.areas)
+        self.facets = facets_of(surface.vertices, surface.faces, surface.areas, self.diameter)
+        self.slack = float(self.facets.traits[:, 0].max())
         corners = surface.vertices[surface.faces]
         self.normals = surface.normals(np.arange(len(corners)))
         self.tree = build_tree(corners, self.normals, self.facets.traits)
@@ -52,6 +53,7 @@ class Prepared:
         faces = np.linspace(0, len(corners) - 1, GUIDES).astype(int)
         guides = np.vstack([self.samples[:GUIDES], self.probes_at(corners[faces].mean(axis=1), faces)])
         self.guides = guides[exposed(self.tree, guides)]
+        self.has_buried_faces = len(self.guides) < len(guides)
 
     def probes_at(self, points: np.ndarray, faces: np.ndarray) -> np.ndarray:
         return np.column_stack([points, self.normals[faces], self.facets.traits[faces]])
@@ -68,10 +70,6 @@ def transform(linear: np.ndarray, shift: np.ndarray | float = 0) -> np.ndarray:
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = linear, shift
     return matrix
-
-
-def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def scale_of(matrix: np.ndarray) -> float:

@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 
 from hert.matching.gauge import pulls
-from hert.matching.prepared import moved, scale_of
+from hert.matching.prepared import scale_of
 from hert.matching.relation import Pair
 from hert.matching.tree import Tree, build_tree, enclosed
+from hert.preprocessing.motion import moved
 
 AGREES, ADDED, REMOVED = 0, 1, 2
 COARSE, FINE = 1 / 48, 1 / 600  # the longest side of a marked patch, and of one at a mark's border

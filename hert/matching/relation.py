@@ -17,8 +17,8 @@ from hert.matching.spins import Spin, spins
 
 Relation = Literal["identical", "scaled", "mirrored", "different"]
 
-PLAY = (0.002, 0.01, 0.05)  # shares of the radius by which a pose may be off at first, tried in turn
-SAME_SPREADS = 0.04  # of the radius
+PLAYS = (0.002, 0.01, 0.05)  # shares of the radius by which a pose may be off at first, tried in turn
+DOUBT, BURIED_DOUBT = 0.003, 0.04  # shares of the radius
 MOST_TRIES = 24
 RETRIES = 3
 PATIENCE = 200  # probes looked at after the first misfit, since its neighbours may fit worse
@@ -42,15 +42,34 @@ def relate(
 ) -> Match | None:
     """The plainest relation that holds, of those asked for. A mirror image at any scale is `mirrored`."""
     ratio = a.radius / b.radius
-    kinds: list[tuple[Relation, float, bool]] = [("identical", 1, False)]
-    kinds += [("mirrored", -1, False)] * mirrored + [("scaled", ratio, True)] * scaled
-    kinds += [("mirrored", -ratio, True)] * (scaled and mirrored)
-    for relation, factor, scaling in kinds:
-        if np.abs(a.spreads - abs(factor) * b.spreads).max() <= SAME_SPREADS * a.radius + (tolerance or 0):
-            pair = Pair(a, b, tolerance, abs(factor))
-            if found := _Search(pair, scaling).among(list(spins(a, b, factor))):
-                return Match(relation, *found)
+    kinds = [(1, False), (-1, False), (ratio, True), (-ratio, True)]
+    for factor, scaling in kinds:
+        if (
+            (scaled or not scaling)
+            and (mirrored or factor > 0)
+            and (found := _fit(a, b, tolerance, factor, scaling))
+        ):
+            pose, deviation = found
+            # The mirror image of a symmetric part may fit a little better, by the luck of its tessellation.
+            if factor < 0 and tolerance is None and (symmetry := _fit(a, a, None, -1, False)):
+                pose = symmetry[0] @ pose
+            is_mirrored = np.linalg.det(pose) < 0
+            return Match("mirrored" if is_mirrored else "scaled" if scaling else "identical", pose, deviation)
     return None
+
+
+def _fit(
+    a: Prepared, b: Prepared, tolerance: float | None, factor: float, scaling: bool
+) -> tuple[np.ndarray, float] | None:
+    """A pose that fits, and its deviation. `factor` scales b, and mirrors it if negative."""
+    # How far the centres and spreads of two copies may differ.
+    doubt = (BURIED_DOUBT if a.has_buried_faces or b.has_buried_faces else DOUBT) * a.radius
+    doubt += max(a.slack, abs(factor) * b.slack) + 3 * (tolerance or a.tolerance)
+    if np.abs(a.spreads - abs(factor) * b.spreads).max() > doubt:
+        return None
+    is_firm = doubt < np.diff(a.spreads).max() / 20
+    search = _Search(Pair(a, b, tolerance, abs(factor)), scaling)
+    return search.among(list(spins(a, b, factor)), PLAYS[:-1] if is_firm else PLAYS)
 
 
 class Pair:
@@ -89,9 +108,8 @@ class _Search:
         self._pair, self._scaling, self._tries = pair, scaling, 0
         self._witnesses = [np.empty((0, 8)), np.empty((0, 8))]
 
-    def among(self, untried: list[Spin]) -> tuple[np.ndarray, float] | None:
-        """A pose that fits, and its deviation."""
-        for play in PLAY:
+    def among(self, untried: list[Spin], plays: tuple[float, ...]) -> tuple[np.ndarray, float] | None:
+        for play in plays:
             for spin in untried.copy():
                 tries = self._tries
                 if found := next(self._along(spin, play * self._pair.a.radius), None):

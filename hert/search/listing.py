@@ -20,7 +20,7 @@ def list_hits(query: Query, hits: Sequence[Hit]) -> str:
         (f"{rank:>3}", f"{hit.score:.3f}", hit.relation or "not close" * (hit.close is False))
         for rank, hit in enumerate(hits, 1)
     ]
-    table = _table(hits, [("", "score", ""), *ranks]) if hits else "  no part meets the limits"
+    table = part_table(hits, [("", "score", ""), *ranks]) if hits else "  no part meets the limits"
     return "\n".join([*lines, table, ""])
 
 
@@ -28,19 +28,10 @@ def list_parts(parts: Sequence[Part], offset: int, total: int) -> str:
     if not parts:
         return f"Parts: {total:,}"
     shown = f"{offset + 1:,} to {offset + len(parts):,} of " * (len(parts) < total)
-    return f"{_table(parts, [()] * (1 + len(parts)))}\nParts: {shown}{total:,}"
+    return f"{part_table(parts, [()] * (1 + len(parts)))}\nParts: {shown}{total:,}"
 
 
-def list_duplicates(groups: Sequence[Sequence[Part]]) -> str:
-    tables = (
-        _aligned([("", format_size(part.size), _with_share(part.path, part.share)) for part in group])
-        for group in groups
-    )
-    listed = "".join(f"Group {number}\n{table}\n\n" for number, table in enumerate(tables, 1))
-    return f"{listed}Groups: {len(groups)}, with {sum(map(len, groups))} parts"
-
-
-def _table(parts: Sequence[Part], before: Sequence[Sequence[str]]) -> str:
+def part_table(parts: Sequence[Part], before: Sequence[Sequence[str]]) -> str:
     """`before` has the first cells of the header, and then those of each part."""
     columns = list(dict.fromkeys(name for part in parts for name in part.columns))
     cells = [
@@ -48,7 +39,7 @@ def _table(parts: Sequence[Part], before: Sequence[Sequence[str]]) -> str:
         for part in parts
     ]
     rows = [("size", "part", *columns), *cells]
-    return _aligned([(*first, *row) for first, row in zip(before, rows, strict=True)])
+    return aligned([(*first, *row) for first, row in zip(before, rows, strict=True)])
 
 
 def _described(part: Part) -> str:
@@ -63,6 +54,6 @@ def _with_share(text: str, share: float) -> str:
     return text if share == 1 else f"{text} [the part is {100 * share:.4g}% of this file's surface]"
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
+def aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(printable("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows)

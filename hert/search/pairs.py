@@ -1,0 +1,69 @@
+"""Comparing two files, or meshes in memory, without an index."""
+
+import atexit
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hert.errors import HertError
+from hert.preprocessing.mesh import Mesh, MeshError
+from hert.running.workers import Failure, Workers
+from hert.search.index import IN_MEMORY, MeshLike, Refused
+from hert.search.index import _arrays_of as arrays_of
+from hert.search.settings import MILLIMETRES, Unit, millimetres
+
+if TYPE_CHECKING:
+    from hert.matching import Comparison
+
+
+def compare(a: MeshLike, b: MeshLike, tolerance: float | None = None, *, unit: Unit = "mm") -> "Comparison":
+    """How `b` differs from `a`, in any pose and format. Each file is taken whole.
+
+    `tolerance` is in millimetres; by default it follows each mesh's tessellation. `unit` is that of meshes
+    in memory and of files whose format states none.
+    """
+    if unit not in MILLIMETRES:
+        raise HertError(f"unit is '{unit}', and must be one of {', '.join(MILLIMETRES)}")
+    with ThreadPoolExecutor(1) as pool:  # Numba is imported while the worker starts
+        matching = pool.submit(import_module, "hert.matching")
+        meshes = _in_millimetres(a, unit), _in_millimetres(b, unit)
+    return matching.result().compare(*meshes, tolerance)
+
+
+def _in_millimetres(given: MeshLike, unit: Unit) -> Mesh:
+    if isinstance(given, str | os.PathLike):
+        name = os.fspath(given)
+        if Path(given).is_dir():
+            raise Refused(name, "a folder, not a mesh file")
+        if isinstance(mesh := _workers().call(_read, Path(given).absolute()), Failure):
+            raise Refused(name, mesh.cause, mesh.of_machine)
+    else:
+        name, mesh = IN_MEMORY, _cleaned(*arrays_of(given))
+    return Mesh(mesh.vertices * millimetres(name, unit), mesh.faces)
+
+
+def _cleaned(vertices: np.ndarray, faces: np.ndarray) -> Mesh:
+    from hert.preprocessing.reading import clean_mesh
+
+    try:
+        return clean_mesh(vertices, faces)
+    except MeshError as error:
+        raise Refused(IN_MEMORY, str(error)) from error
+
+
+@cache
+def _workers() -> Workers:
+    """A file may crash or hang its reader. The worker is kept, since starting one is slow."""
+    atexit.register((workers := Workers(1)).close)
+    return workers
+
+
+def _read(path: Path) -> Mesh:
+    from hert.preprocessing.reading import read_mesh
+
+    return read_mesh(path)
