@@ -1,5 +1,6 @@
 """The command that serves an index."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -15,7 +16,7 @@ from hert.cli.options import FOLDER, index_argument, threads_option
 )
 @click.option("--allow-host", multiple=True, metavar="NAME", help="Another name that browsers know it by.")
 @click.option("--max-upload", default=200.0, show_default=True, type=click.FloatRange(0, 2000), metavar="MB")
-@click.option("--meshes", type=FOLDER, help="Where the indexed folder lies now, for the 3D view.")
+@click.option("--meshes", type=FOLDER, help="Where the indexed folder lies now, if it has moved.")
 @threads_option
 def serve(
     folder: Path,
@@ -27,8 +28,8 @@ def serve(
     threads: int | None,
 ) -> None:
     """Search INDEX from a browser, or through a JSON API."""
-    from hert.search.index import cores, open_index
+    from hert.search.index import open_index
     from hert.search.web import serving
 
-    with open_index(folder, threads=threads, meshes=meshes) as index:
-        serving.serve(index, host, port, int(max_upload * 1e6), allow_host, cores(threads))
+    open_it = partial(open_index, folder, threads=threads, meshes=meshes)
+    serving.serve(open_it, host, port, int(max_upload * 1e6), allow_host)

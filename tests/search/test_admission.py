@@ -16,7 +16,7 @@ import pytest
 
 from benchmarks.clients import get, hammer, serving, upload, wait_until
 from hert.search.web.uploads import MOST_UPLOADS
-from tests.search.small import BOLT, GEAR
+from tests.search.small import BOLT, GEAR, unseen
 
 pytestmark = pytest.mark.slow
 
@@ -42,17 +42,17 @@ def running(library):
 
 
 @pytest.fixture
-def server(running, library):
+def server(running, bolt):
     """With a worker that has started, and with no upload left behind afterwards."""
-    with running.client() as client:
-        assert upload(library / "parts" / BOLT)(client).status_code == 200
+    with running.begin_upload(bolt) as connection:
+        assert answer_to(connection)[0] == 200
     yield running
     wait_until(lambda: not running.uploads())
 
 
 @pytest.fixture
 def bolt(library):
-    return (library / "parts" / BOLT).read_bytes()
+    return unseen(library, BOLT).read_bytes()
 
 
 @pytest.fixture
@@ -83,8 +83,8 @@ def answer_to(connection):
 
 
 def test_32_clients_at_once_all_get_their_own_answer(server, index, library):
-    paths = index.paths[:4]
-    answers = hammer(server, [upload(library / "parts" / path, k=3) for path in paths], 32, lambda: False)
+    paths = [path for path in index.paths if path.endswith("_001.stl")]
+    answers = hammer(server, [upload(unseen(library, path), k=3) for path in paths], 32, lambda: False)
     expected = [[hit.path for hit in index.search(library / "parts" / path, 3)] for path in paths]
     assert len(answers) == 32
     for number, response in answers:
@@ -98,7 +98,7 @@ def test_uploads_past_the_queue_are_turned_away_and_other_requests_do_not_wait(s
         wait_until(lambda: len(server.uploads()) == MOST_UPLOADS)
         status, cause, headers = answer_to(connections.enter_context(server.begin_upload(bolt)))
         assert (status, headers["Retry-After"]) == (503, "5") and "too many uploads" in cause
-        calls = [get(route, path=GEAR) for route in ("thumbnail", "similar")]
+        calls = [get(route, path=GEAR) for route in ("thumbnail", "similar", "triangles", "file")]
         assert {call(client).status_code for call in [*calls, get("index"), get("parts")]} == {200}
         connections.close()
 

@@ -2,14 +2,21 @@
 
 import gzip
 import io
+import json
 from dataclasses import asdict
+from urllib.parse import unquote
 
 import httpx
 import numpy as np
 import pytest
+import trimesh
 from PIL import Image
 
-from tests.search.small import BOLT, CASES, GEAR, HOSTILE, hert
+from benchmarks.clients import get, upload
+from hert import matching
+from hert.preprocessing.mesh import Mesh
+from hert.search.parts import Limits
+from tests.search.small import BOLT, CASES, GEAR, HOSTILE, hert, save_copy
 
 
 @pytest.fixture(scope="module")
@@ -18,15 +25,21 @@ def client(server):
         yield opened
 
 
+def as_json(parts):
+    return json.loads(json.dumps(list(map(asdict, parts))))
+
+
+def area_of(corners):
+    return Mesh(corners.reshape(-1, 3), np.arange(corners.size // 3).reshape(-1, 3)).area
+
+
 def test_an_upload_gets_what_python_gets(client, index, library):
     file, limits = library / "parts" / BOLT, {"k": 4, "size_within": 50}
     answer = client.post(
         "/api/search", params={"name": "../B.STL", **limits}, content=file.read_bytes()
     ).json()
     assert answer["query"] == "../B.STL"
-    assert answer["results"] == [
-        asdict(hit) | {"size": list(hit.size)} for hit in index.search(file, **limits)
-    ]
+    assert answer["results"] == as_json(index.search(file, **limits))
 
 
 def test_an_upload_is_known_by_its_whole_suffix(client):
@@ -40,11 +53,10 @@ def test_parts_are_listed_and_drawn(client, index):
     assert (listing["total"], listing["parts"][0]["path"]) == (3, GEAR.replace("000", "001"))
     picture = client.get("/api/thumbnail", params={"path": HOSTILE}).content
     assert np.array_equal(Image.open(io.BytesIO(picture)), index.thumbnail(HOSTILE))
-    assert client.get("/api/triangles", params={"path": GEAR}).content == index.triangles(GEAR).tobytes()
     assert "/api/search" in client.get("/api/openapi.json").json()["paths"]
 
 
-@pytest.mark.parametrize("route", ["thumbnail", "triangles", "similar"])
+@pytest.mark.parametrize("route", ["thumbnail", "triangles", "similar", "query", "file"])
 def test_only_what_is_in_the_index_is_served(client, library, route):
     for path in ("broken.stl", f"../parts/{GEAR}", str(library / "parts" / GEAR)):
         assert client.get(f"/api/{route}", params={"path": path}).status_code == 404
@@ -124,3 +136,75 @@ def test_every_route_names_the_parameters_that_it_does_not_take(client):
 def test_a_wrong_request_is_told_why(client, address, status, message):
     response = client.get(f"/api/{address}")
     assert response.status_code == status and message in response.json()["error"]
+
+
+def test_every_limit_is_a_parameter_and_narrows_the_list(client, index):
+    routes = client.get("/api/openapi.json").json()["paths"]
+    assert {each["name"] for each in routes["/api/similar"]["get"]["parameters"]} >= set(vars(Limits()))
+    limits = {"coarse": "solid_of_revolution", "max_size": index.part(BOLT).size[0]}
+    listing, (total, parts) = get("parts", **limits)(client).json(), index.parts(**limits)
+    assert listing == {"total": total, "parts": as_json(parts)} and 0 < total < len(index)
+    assert "'size_within' is not" in get("parts", size_within=5)(client).json()["error"]
+
+
+def test_a_token_stands_for_its_upload_everywhere(client, library, tmp_path):
+    file = save_copy(library / "parts" / GEAR, tmp_path / "mine.obj")
+    first = upload(file)(client).json()
+    token = first["token"]
+    assert token != upload(file, "query")(client).json()["token"] and len(token) >= 32
+    assert get("similar", token=token)(client).json() == first
+    assert get("query", token=token)(client).json()["area"] == pytest.approx(trimesh.load_mesh(file).area)
+    assert Image.open(io.BytesIO(get("thumbnail", token=token)(client).content)).size == (112, 112)
+    assert len(get("triangles", token=token)(client).content) == 36 * len(trimesh.load_mesh(file).faces)
+    assert get("compare", path=GEAR, other_token=token)(client).json()["relation"] == "identical"
+
+
+def test_triangles_are_centred_with_a_side_of_one_and_say_their_scale(client, index):
+    response, part = get("triangles", path=GEAR)(client), index.part(GEAR)
+    corners = np.frombuffer(response.content, "<f4").reshape(-1, 3)
+    assert corners.min(0) == pytest.approx(-corners.max(0), abs=1e-6) and corners.max() == pytest.approx(0.5)
+    assert area_of(corners * float(response.headers["Hert-Millimetres"])) == pytest.approx(part.area, 1e-4)
+    assert get("triangles", path=GEAR, body=7)(client).json() == {"error": f"'{GEAR}' has no body 7"}
+
+
+def test_a_file_is_an_attachment_whatever_its_name_and_only_while_unchanged(client, library):
+    file = library / "parts" / HOSTILE
+    content, response = file.read_bytes(), get("file", path=HOSTILE)(client)
+    assert (response.content, response.headers["content-type"]) == (content, "application/octet-stream")
+    kind, plain, whole = response.headers["content-disposition"].split("; ")
+    assert (kind, plain.count('"'), unquote(whole)) == ("attachment", 2, f"filename*=UTF-8''{HOSTILE}")
+    assert client.head("/api/file", params={"path": HOSTILE}).headers["content-length"] == str(len(content))
+    try:
+        file.write_bytes(b"x" + content[1:])
+        refusal = get("file", path=HOSTILE)(client)
+    finally:
+        file.write_bytes(content)
+    assert refusal.status_code == 409 and "has changed" in refusal.json()["error"]
+
+
+def test_a_script_compares_its_own_file_in_one_call(client, index, library, tmp_path):
+    file = save_copy(library / "parts" / BOLT, tmp_path / "mine.stl", scale=2)
+    answer = upload(file, "compare", other_path=BOLT)(client).json()
+    expected = matching.compare(index.surface(index.query(file)), index.surface(index.query_of(BOLT)))
+    assert answer.pop("token") and answer == json.loads(json.dumps(expected.as_json()))
+    assert (answer["relation"], answer["scale"]) == ("scaled", pytest.approx(0.5))
+
+
+def test_the_marked_triangles_lie_where_the_comparison_puts_its_region(client, tmp_path):
+    plate = trimesh.creation.box([80, 40, 5]).union(
+        trimesh.creation.box([10, 10, 20]).apply_translation([30, 9, 8])
+    )
+    hole = trimesh.creation.cylinder(2, 20).apply_translation([-20, 10, 0])
+    plate.export(tmp_path / "a.stl")
+    plate.difference(hole).export(tmp_path / "b.stl")
+    save_copy(tmp_path / "b.stl", tmp_path / "b.stl")
+    a, b = (upload(tmp_path / name, "query")(client).json()["token"] for name in ("a.stl", "b.stl"))
+    (region,) = get("compare", token=a, other_token=b)(client).json()["regions"]
+    response = get("compare/triangles", token=a, other_token=b)(client)
+
+    total = int(np.frombuffer(response.content, "<u4", 2).sum())
+    corners = np.frombuffer(response.content, "<f4", 9 * total, 8).reshape(-1, 3, 3)
+    marks = np.frombuffer(response.content, "u1", offset=8 + 36 * total)
+    frame = np.array(response.headers["Hert-Frame"].split(), float).reshape(4, 4)
+    assert len(marks) == total and set(marks) == {0, 2} and region["kind"] == "removed"
+    assert np.linalg.norm(corners[marks == 2] - (frame @ [*region["centre"], 1])[:3], axis=2).max() < 5 / 80

@@ -1,5 +1,8 @@
 """Every fault is answered as {"error": cause}."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -7,11 +10,29 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hert.errors import HertError
+from hert.running.workers import Failure, Workers
 from hert.search.index import Refused
+
+R = TypeVar("R")
 
 
 def busy(cause: str) -> HTTPException:
     return HTTPException(503, f"{cause}: try again shortly", {"Retry-After": "5"})
+
+
+def in_worker(workers: Workers, work: Callable[[], R]) -> R:
+    """A worker can be stopped, and if it crashes or runs out of memory, that costs one answer."""
+    result = workers.call(_result_or_failure, work)
+    if isinstance(result, Failure):
+        raise HTTPException(503, result.cause)
+    return result
+
+
+def _result_or_failure(work: Callable[[], R]) -> R | Failure:
+    try:
+        return work()
+    except HertError as error:  # which a worker would take for a fault in the code
+        return Failure(str(error))
 
 
 def error_response(error: Exception) -> JSONResponse:

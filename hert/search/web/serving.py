@@ -5,11 +5,9 @@ import signal
 import socket
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from ipaddress import ip_address
-from pathlib import Path
 from typing import Any
 
 import anyio
@@ -20,33 +18,46 @@ from hert.search.index import Index
 from hert.search.web.app import create_app
 from hert.search.web.attendance import Attendance
 from hert.search.web.desk import Desk
+from hert.search.web.following import Follower
 
 IDLE_SECONDS = 30  # after so long, a client that neither asks nor takes its answer is cut off
-_TETRAHEDRON = [(0, 0, 0), (1, 0, 0), (0, 2, 0), (0, 0, 3)], [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)]
 
 
-def serve(index: Index, host: str, port: int, upload_bytes: int, hosts: Iterable[str], threads: int) -> None:
+def serve(
+    open_it: Callable[[], Index], host: str, port: int, upload_bytes: int, hosts: Iterable[str]
+) -> None:
     """Until a signal comes, which ends the process."""
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(_listen(host, port))
-        scratch = cleanup.enter_context(
-            tempfile.TemporaryDirectory(prefix="hert-upload-", ignore_cleanup_errors=True)
-        )
-        desk = Desk(index, Path(scratch), upload_bytes, threads)
-        cleanup.callback(index.close)
+        signs = _stop_signals()
+        for sign in signs:  # as an exception, so that the folder below is removed
+            signal.signal(sign, signal.default_int_handler)
+        # All temporary files go into one folder, since the process ends without waiting for their owners.
+        scratch = tempfile.TemporaryDirectory(prefix="hert-upload-", ignore_cleanup_errors=True)
+        cleanup.callback(setattr, tempfile, "tempdir", None)
+        tempfile.tempdir = cleanup.enter_context(scratch)
+        desk = cleanup.enter_context(closing(Desk(open_it(), upload_bytes)))
         server = _Server(Attendance(create_app(desk, [host, *hosts])), cleanup.close)
-        for name in {"SIGINT", "SIGTERM", "SIGHUP"} & set(signal.Signals.__members__):
-            if name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
-                signal.signal(signal.Signals[name], server.handle_exit)
+        for sign in signs:
+            signal.signal(sign, server.handle_exit)
 
         bound, port = listener.getsockname()[:2]
         address = ip_address(bound)
         if not address.is_loopback:
-            print("There is no login: whoever reaches this port can see every part.", file=sys.stderr)
+            print("There is no login: whoever reaches this port can download every part.", file=sys.stderr)
         shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
-        print(f"Serving {len(index):,} parts at http://{shown}:{port}/ (Ctrl+C stops)", flush=True)
-        threading.Thread(target=_warm_up, args=[index, server], daemon=True).start()
+        print(f"Serving {len(desk.index):,} parts at http://{shown}:{port}/ (Ctrl+C stops)", flush=True)
+        follower = Follower(desk)
+        cleanup.callback(follower.stop)
+        follower.start()
         server.run([listener])
+
+
+def _stop_signals() -> list[signal.Signals]:
+    """With SIGHUP, which a closed terminal sends, unless `nohup` has it ignored."""
+    hang_up = getattr(signal, "SIGHUP", None)
+    heeded = [hang_up] if hang_up and signal.getsignal(hang_up) != signal.SIG_IGN else []
+    return [signal.SIGINT, signal.SIGTERM, *heeded]
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -88,12 +99,3 @@ class _Server(uvicorn.Server):
             await self._attendance.dismiss("the server is stopping")
         self._clean_up()
         os._exit(0)
-
-
-def _warm_up(index: Index, server: _Server) -> None:
-    """So that the model and a worker are ready by the time of the first upload."""
-    try:
-        index.search(_TETRAHEDRON)
-    except HertError as error:
-        if not server.should_exit:
-            print(f"Uploads will fail: {error}", file=sys.stderr)

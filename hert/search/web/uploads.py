@@ -26,8 +26,8 @@ class _Place:
 
 
 class Uploads:
-    def __init__(self, folder: Path, most_bytes: int) -> None:
-        self._folder, self.most_bytes = folder, most_bytes
+    def __init__(self, most_bytes: int) -> None:
+        self.most_bytes = most_bytes
         self._places: set[_Place] = set()
 
     @asynccontextmanager
@@ -42,7 +42,7 @@ class Uploads:
         self._places.add(place := _Place())
         try:
             await self._make_room(place, stated)
-            with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as folder:
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
                 await self._write(request, path := Path(folder, f"upload{suffix}"), place)
                 yield path
         finally:
