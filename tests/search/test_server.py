@@ -143,7 +143,7 @@ def test_every_limit_is_a_parameter_and_narrows_the_list(client, index):
     assert {each["name"] for each in routes["/api/similar"]["get"]["parameters"]} >= set(vars(Limits()))
     limits = {"coarse": "solid_of_revolution", "max_size": index.part(BOLT).size[0]}
     listing, (total, parts) = get("parts", **limits)(client).json(), index.parts(**limits)
-    assert listing == {"total": total, "parts": as_json(parts)} and 0 < total < len(index)
+    assert listing == {"total": total, "parts": as_json(parts), "notes": []} and 0 < total < len(index)
     assert "'size_within' is not" in get("parts", size_within=5)(client).json()["error"]
 
 
@@ -208,3 +208,9 @@ def test_the_marked_triangles_lie_where_the_comparison_puts_its_region(client, t
     frame = np.array(response.headers["Hert-Frame"].split(), float).reshape(4, 4)
     assert len(marks) == total and set(marks) == {0, 2} and region["kind"] == "removed"
     assert np.linalg.norm(corners[marks == 2] - (frame @ [*region["centre"], 1])[:3], axis=2).max() < 5 / 80
+
+
+def test_an_index_without_words_says_so(client):
+    assert client.get("/api/index").json()["words"] is False
+    for response in (get("words", text="bolt")(client), client.post("/api/photo", content=b"x")):
+        assert response.status_code == 400 and "backbone siglip" in response.json()["error"]

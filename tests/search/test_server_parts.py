@@ -18,7 +18,7 @@ def test_a_large_surface_keeps_its_shape_and_its_few_marks(monkeypatch):
     assert len(triangles.simplified(mesh, marks + 1)[0].faces) <= 3000
 
     drawing = triangles.drawing_of(mesh, "z")
-    assert drawing.headers["Hert-Simplified-From"] == "20480" and len(drawing.content) <= 3000 * 36
+    assert drawing.headers["Hert-Triangles"] == "20480" and len(drawing.content) <= 3000 * 36
 
 
 def test_a_heap_of_loose_triangles_is_brought_under_the_limit_too(monkeypatch):

@@ -10,8 +10,13 @@ import pytest
 
 from benchmarks.clients import get, hammer, serving, upload, wait_until
 from benchmarks.release import TODAY
+from hert import open_index
+from hert.search.indexing.opening import writing
+from hert.search.parts import Limits
 from hert.search.store.database import DATABASE
-from tests.search.small import BOLT, GEAR, SETTINGS, save_copy, save_model, unseen, updated
+from hert.search.words import search_photo, search_words
+from tests.search.small import BOLT, GEAR, SETTINGS, hert, save_copy, save_model, unseen, updated
+from tests.search.test_words import siglip  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
@@ -76,8 +81,6 @@ def test_it_follows_an_index_of_the_first_release_into_todays_format(moved):
         before = get("similar", path=path)(client).json()["results"]
 
         def migrate():
-            from hert.search.indexing.opening import writing
-
             with writing(moved / "index", False, []):
                 pass
 
@@ -85,3 +88,25 @@ def test_it_follows_an_index_of_the_first_release_into_todays_format(moved):
         assert (moved / "index" / DATABASE).is_file()
         assert get("similar", path=path)(client).json()["results"] == before != []
         wait_until(lambda: not list(server.temporary.glob("*/hert-index-*")), 5)
+
+
+def test_a_table_words_and_photos_work_once_an_update_has_added_them(moved, siglip):  # noqa: F811
+    (moved / "table.csv").write_text(f"path,material,cost\n{BOLT},steel,3\n{GEAR},steel,9\n")
+    options = ["--table", moved / "table.csv", "--set", "backbones=foundation,geometry,siglip"]
+    options += ["--set", f"siglip.model={siglip[1]}", "--threads", 1]
+    with start(moved) as server, server.client() as client:
+        about = shown(client, lambda: hert("index", moved / "parts", "--out", moved / "index", *options))
+        assert (about["columns"], about["words"], about["photos"]) == (["material", "cost"], True, True)
+        listing = get("parts", where=["material=steel", "cost<5"])(client).json()
+        assert [(part["path"], part["columns"]["cost"]) for part in listing["parts"]] == [(BOLT, "3")]
+
+        (photo := moved / "gear.png").write_bytes(get("thumbnail", path=GEAR)(client).content)
+        answers = [get("words", text="hex bolt")(client).json(), upload(photo, "photo")(client).json()]
+        with open_index(moved / "index") as index:
+            expected = search_words(index, "hex bolt", 10, Limits()), search_photo(index, photo, 10, Limits())
+        for answer, hits in zip(answers, expected, strict=True):
+            assert [hit["path"] for hit in answer["results"]] == [hit.path for hit in hits]
+        token = answers[1]["token"]
+        assert get("photo", token=token)(client).json() == answers[1]
+        assert get("triangles", token=token)(client).status_code == 400
+        assert client.post("/api/photo", content=b"no picture").status_code == 422

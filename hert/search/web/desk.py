@@ -19,7 +19,9 @@ from hert.search.web.parameters import Reference, SentFile
 from hert.search.web.uploads import Uploads
 
 R = TypeVar("R")
-Lane = Literal["looking up", "drawing", "opening files", "searching", "comparing", "reading uploads"]
+Lane = Literal[
+    "looking up", "drawing", "opening files", "searching", "reading words", "comparing", "reading uploads"
+]
 
 
 class Desk:
@@ -35,6 +37,7 @@ class Desk:
             "drawing": 4,
             "opening files": 4,
             "searching": 2 * index.threads,
+            "reading words": 2,
             "comparing": index.threads,
             "reading uploads": index.threads,
         }

@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from hert.errors import HertError
 from hert.running.workers import Failure, Workers
 from hert.search.index import Refused
+from hert.search.photos import BadPhoto
 
 R = TypeVar("R")
 
@@ -44,6 +45,8 @@ def error_response(error: Exception) -> JSONResponse:
             status, cause = 400, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
         case Refused():
             status, cause = 503 if error.of_machine else 422, error.cause
+        case BadPhoto():
+            status, cause = 422, str(error)
         case HertError():
             status, cause = 400, str(error)
         case ClientDisconnect():

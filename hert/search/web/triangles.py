@@ -72,6 +72,5 @@ def _framed(
     centre, side = (low + high) / 2, (high - low).max()
     frame = np.r_[np.c_[rotation, -centre].ravel() / side, 0, 0, 0, 1]
     headers = {"Hert-Millimetres": str(side), "Hert-Frame": " ".join(map(str, frame))}
-    if (whole := sum(len(mesh.faces) for mesh, _ in surfaces)) > sum(map(len, turned)):
-        headers["Hert-Simplified-From"] = str(whole)
+    headers["Hert-Triangles"] = " ".join(str(len(mesh.faces)) for mesh, _ in surfaces)
     return [((corners - centre) / side).astype("<f4") for corners in turned], marks, headers

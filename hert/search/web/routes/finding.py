@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Request
 
 from hert.search.index import Index
-from hert.search.parts import Hit
+from hert.search.parts import Hit, Limits, Query
 from hert.search.web.desk import TheDesk
-from hert.search.web.parameters import Count, SearchLimits, TheFile, ThePart
+from hert.search.web.parameters import Count, FixedLimits, Reference, SearchLimits, SentFile, TheFile, ThePart
 from hert.search.web.routes.parts import Described, describe
+from hert.search.words import photo_query, words_query
 
 router = APIRouter()
 
@@ -16,17 +17,15 @@ router = APIRouter()
 @dataclass(frozen=True)
 class Found(Described):
     results: list[Hit]
+    notes: list[str]
 
 
 @router.get("/similar")
 async def similar(desk: TheDesk, part: ThePart, limits: SearchLimits, k: Count = 10) -> Found:
     """The other parts nearest to a part."""
-
-    def find(index: Index) -> Found:
-        query = desk.query(index, part)
-        return Found(**describe(index, part, query), results=index.search(query, k, **vars(limits)))
-
-    return await desk.do("searching", find)
+    return await desk.do(
+        "searching", lambda index: _found(index, desk.query(index, part), k, limits, part.token)
+    )
 
 
 @router.post("/search")
@@ -35,3 +34,28 @@ async def search(
 ) -> Found:
     """The parts nearest to the mesh file that is the request's body."""
     return await similar(desk, await desk.take(request, file), limits, k)
+
+
+@router.get("/words")
+async def words(desk: TheDesk, text: str, limits: FixedLimits, k: Count = 10) -> Found:
+    """The parts that look like what the words describe."""
+    return await desk.do("reading words", lambda index: _found(index, words_query(index, text), k, limits))
+
+
+@router.post("/photo")
+async def photo(
+    desk: TheDesk, request: Request, limits: FixedLimits, k: Count = 10, name: str = "the photo"
+) -> Found:
+    """The parts that look like the picture that is the request's body."""
+    return await similar(desk, await desk.take(request, SentFile(name, "", photo_query)), limits, k)
+
+
+@router.get("/photo")
+async def same_photo(desk: TheDesk, token: str, limits: FixedLimits, k: Count = 10) -> Found:
+    """The parts that look like a picture that was sent before."""
+    return await similar(desk, Reference(token=token), limits, k)
+
+
+def _found(index: Index, query: Query, k: int, limits: Limits, token: str | None = None) -> Found:
+    hits, notes = index.search(query, k, **vars(limits)), index.selector.notes(query, limits)
+    return Found(**describe(index, query, token), results=hits, notes=notes)

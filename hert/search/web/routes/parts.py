@@ -24,6 +24,7 @@ from hert.search.web.desk import Desk, TheDesk, require_indexed
 from hert.search.web.guard import LOOPBACK
 from hert.search.web.parameters import Count, FixedLimits, Position, Reference, TheFile, ThePart
 from hert.search.web.triangles import drawing_of
+from hert.search.words import has_words
 
 router = APIRouter()
 
@@ -32,6 +33,7 @@ router = APIRouter()
 class Listing:
     total: int
     parts: list[Part]
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Described:
     size: tuple[float, ...] | None
     volume: float | None
     area: float | None
-    thumbnail: str
+    thumbnail: str | None  # a data URI
     part: Part | None
     token: str | None
 
@@ -50,14 +52,15 @@ class WithBodies(Described):
     bodies: list[Part]
 
 
-def describe(index: Index, part: Reference, query: Query) -> dict[str, Any]:
+def describe(index: Index, query: Query, token: str | None) -> dict[str, Any]:
     """The fields of `Described`."""
     volume, area = (None if isnan(each) else float(each) for each in (query.shape.volume, query.shape.area))
     facts = None if query.row is None else index.store.part(query.row)
-    return vars(Described(query.name, query.size, volume, area, data_uri(query.thumbnail), facts, part.token))
+    picture = None if query.shape.thumbnail is None else _data_uri(query.thumbnail)
+    return vars(Described(query.name, query.size, volume, area, picture, facts, token))
 
 
-def data_uri(picture: np.ndarray) -> str:
+def _data_uri(picture: np.ndarray) -> str:
     return f"data:image/png;base64,{base64.b64encode(png(picture)).decode()}"
 
 
@@ -73,8 +76,8 @@ async def about(desk: TheDesk, request: Request) -> dict[str, Any]:
             "folder": str(index.meshes.resolve()) if index.meshes and is_local else None,
             "classes": index.classes,
             "columns": index.columns,
-            "words": False,
-            "photos": False,
+            "words": has_words(index),
+            "photos": has_words(index),
             "unit": index.settings.unit,
             "formats": MESH_SUFFIXES,
             "upload_bytes": desk.uploads.most_bytes,
@@ -88,9 +91,11 @@ async def parts(
     desk: TheDesk, limits: FixedLimits, text: str = "", offset: Position = 0, limit: Count = 60
 ) -> Listing:
     """The parts that meet the limits, and have the words of `text` in their path or in a product's name."""
-    return await desk.do(
-        "searching", lambda index: Listing(*index.parts(text, offset, limit, **vars(limits)))
-    )
+
+    def look(index: Index) -> Listing:
+        return Listing(*index.parts(text, offset, limit, **vars(limits)), index.selector.notes(None, limits))
+
+    return await desk.do("searching", look)
 
 
 @router.get("/query")
@@ -154,7 +159,7 @@ def attachment(name: str) -> dict[str, str]:
 def _with_bodies(desk: Desk, index: Index, part: Reference) -> WithBodies:
     query = desk.query(index, part)
     rows = [] if query.row is None else index.store.rows_of_file(query.row)[1:].tolist()
-    return WithBodies(**describe(index, part, query), bodies=list(map(index.store.part, rows)))
+    return WithBodies(**describe(index, query, part.token), bodies=list(map(index.store.part, rows)))
 
 
 def _while_unchanged(file: BinaryIO, opened: os.stat_result) -> Iterator[bytes]:
