@@ -1,4 +1,4 @@
-"""How well words and mock photos find parts: the table of docs/queries.md, a column for each built data set.
+"""Search by words and photos: its times, and the table of docs/queries.md with a column for each data set.
 
 python -m benchmarks.words data/so-psb ...
 """
@@ -6,22 +6,55 @@ python -m benchmarks.words data/so-psb ...
 import io
 import re
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
+import hert
 from benchmarks.closeness import fitted
+from benchmarks.made_up import make_up
+from benchmarks.measure import Row, seconds
+from benchmarks.release import TODAY
+from hert.backbones.hub import hash_weights
+from hert.backbones.settings import SiglipSettings
+from hert.datasets.fetch import fetch
+from hert.datasets.settings import CatalogSettings
 from hert.methods.plus.formulas import unit
 from hert.search.photos import read_photo
-from hert.search.settings import IndexSettings
-from hert.search.words import BACKBONE, photo_reader, text_reader, with_kinship
+from hert.search.words import BACKBONE, photo_query, photo_reader, text_reader, with_kinship, words_query
 from hert.storage.built import BuiltSet
 from hert.storage.features import FeatureTable, read_features
 
 PHOTOS = 100
 UNSEEN_VIEW = 5  # SigLIP's features are of the views 1 and 10
+
+
+def rows(sizes: tuple[int, ...] = (1_000, 20_000)) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        parts, real, out, photo = (Path(folder, name) for name in ("parts", "real", "out", "photo.jpg"))
+        fetch("demo", parts, CatalogSettings(demo_parts=21))
+        with hert.build_index(
+            parts, real, settings={"backbones": ["foundation", "geometry", BACKBONE]}
+        ) as index:
+            mock = mock_photo(index.thumbnail(index.paths[0]), np.random.default_rng(0))
+        Image.open(mock).resize((4000, 3000)).save(photo)
+        for entries in sizes:
+            make_up(real, out, entries)
+            size = f"{entries:,} made-up entries"
+            with hert.open_index(out) as index:
+                by_words = seconds(lambda: index.search(words_query(index, "hex bolt")))
+                by_photo = seconds(lambda: index.search(photo_query(index, photo)))
+            yield Row("a warm search by words", size, by_words)
+            yield Row("a warm search by a photo of 12 megapixels", size, by_photo)
+        cold = seconds(lambda: TODAY.run("search", out, "--words", "hex bolt"), 1)
+        yield Row("`hert search --words`, from start to end", size, cold)
+
+
+def long_rows() -> Iterator[Row]:
+    return rows((200_000,))
 
 
 def mock_photo(view: np.ndarray, random: np.random.Generator) -> io.BytesIO:
@@ -45,22 +78,23 @@ def measures(scores: np.ndarray, relevant: np.ndarray) -> str:
 
 
 def column(table: FeatureTable, views: Callable[[str], np.ndarray]) -> Iterator[tuple[str, str]]:
-    settings, random, everything = IndexSettings(), np.random.default_rng(0), np.arange(len(table.id))
+    model = SiglipSettings(), hash_weights(SiglipSettings.model)
+    random, everything = np.random.default_rng(0), np.arange(len(table.id))
     parts, embeddings = unit(table.features[BACKBONE]), unit(fitted(table.features).embedding)
 
     def scored(cosines: np.ndarray) -> np.ndarray:
         return np.stack([with_kinship(row, embeddings.__getitem__, everything) for row in cosines])
 
-    names, read = np.unique(table.fine), text_reader(settings.siglip)
+    names, read = np.unique(table.fine), text_reader(*model)
     cosines = unit(np.stack([read(re.sub("_+", " ", name)) for name in names])) @ parts.T
     yield "class names", measures(scored(cosines), names[:, None] == table.fine)
     yield "the same, by SigLIP alone", measures(cosines, names[:, None] == table.fine)
 
-    rows, see = random.permutation(everything)[:PHOTOS], photo_reader(settings.siglip)
-    photos = (read_photo(mock_photo(views(table.id[row])[UNSEEN_VIEW], random)) for row in rows)
+    drawn, see = random.permutation(everything)[:PHOTOS], photo_reader(*model)
+    photos = (read_photo(mock_photo(views(table.id[row])[UNSEEN_VIEW], random)) for row in drawn)
     cosines = unit(np.stack([see(photo) for photo in photos])) @ parts.T
-    yield "mock photos: the part's class", measures(scored(cosines), table.fine[rows, None] == table.fine)
-    yield "mock photos: the part itself", measures(scored(cosines), rows[:, None] == everything)
+    yield "mock photos: the part's class", measures(scored(cosines), table.fine[drawn, None] == table.fine)
+    yield "mock photos: the part itself", measures(scored(cosines), drawn[:, None] == everything)
 
 
 def built_column(folder: Path) -> dict[str, str]:

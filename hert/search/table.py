@@ -21,12 +21,13 @@ import numpy as np
 from hert.datasets.labels import Finder
 from hert.errors import HertError, some
 from hert.search.quantities import read_numbers
+from hert.storage.paths import relative
 from hert.storage.user_tables import LONGEST_CELL, TOO_LONG, Sheet, folded
 
 PATH_COLUMNS = ("path", "filepath", "file", "filename")
 MOST_CELLS = 2**25
 _SCHEMA = {
-    "user_table": "(file TEXT, stamp TEXT)",
+    "user_table": "(file BLOB, stamp TEXT)",
     "user_lines": "(line INTEGER PRIMARY KEY, path TEXT, loose TEXT, cells TEXT)",
     "user_parts": "(path TEXT PRIMARY KEY, line INTEGER) WITHOUT ROWID",
     "user_columns": "(name TEXT, unit TEXT, fault TEXT, texts BLOB, numbers BLOB)",
@@ -67,7 +68,7 @@ def update_table(
         return []
     notes = []
     try:
-        state = os.path.relpath(file.resolve(), index.resolve()), _stamp(file)
+        state = os.fsencode(relative(file, index)), _stamp(file)
         if state != _state(database):
             return _store(database, state, file, meshes, paths())
     except (HertError, OSError) as error:
@@ -86,7 +87,7 @@ def check_table(file: Path) -> None:
 
 def table_file(database: Connection, index: Path) -> Path | None:
     state = _state(database)
-    return (index.resolve() / state[0]).resolve() if state else None
+    return (index.resolve() / os.fsdecode(state[0])).resolve() if state else None
 
 
 def column_names(database: Connection) -> list[str]:
@@ -113,7 +114,7 @@ def text_hash(text: str) -> int:
     )
 
 
-def _state(database: Connection) -> tuple[str, str] | None:
+def _state(database: Connection) -> tuple[bytes, str] | None:
     exists = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'user_table'").fetchone()
     return database.execute("SELECT * FROM user_table").fetchone() if exists else None
 
@@ -150,7 +151,7 @@ def _read(file: Path) -> _Read:
 
 
 def _store(
-    database: Connection, state: tuple[str, str], file: Path, meshes: Path, paths: Collection[str]
+    database: Connection, state: tuple[bytes, str], file: Path, meshes: Path, paths: Collection[str]
 ) -> list[str]:
     read = _read(file)
     finder = Finder(meshes, paths, (written for _, written, _ in read.lines))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hert.backbones.hub import hash_weights
+from hert.backbones.hub import require_weights
 from hert.backbones.settings import BackboneSettings, SiglipSettings
 from hert.errors import HertError
 from hert.methods.plus.formulas import unit
@@ -85,19 +85,20 @@ def with_kinship(
     return (cosines[places] + KINSHIP * spread * (embeddings(places) @ typical)).clip(max=1)
 
 
-def text_reader(settings: SiglipSettings) -> Callable[[str], np.ndarray]:
+@lru_cache(1)  # the models outlive an index's updates
+def text_reader(settings: SiglipSettings, weights: str) -> Callable[[str], np.ndarray]:
     from hert.backbones.foundation.siglip_text import SiglipText
 
+    require_weights(BACKBONE, settings.model, weights)
     return SiglipText(settings.model)
 
 
-def photo_reader(settings: SiglipSettings) -> Callable[[np.ndarray], np.ndarray]:
-    from hert.backbones.embedding import embed, load_backbone
-    from hert.compute import Compute
+@lru_cache(1)
+def photo_reader(settings: SiglipSettings, weights: str) -> Callable[[np.ndarray], np.ndarray]:
+    from hert.backbones.frozen import load_frozen
 
-    compute = Compute.choose("cpu", 1)
-    network = load_backbone(BACKBONE, BackboneSettings(siglip=replace(settings, views=1)), None, compute)
-    return lambda view: next(embed(network, [view[None]], compute))
+    embed = load_frozen(BACKBONE, BackboneSettings(siglip=replace(settings, views=1)), weights, gpu=False)
+    return lambda view: embed(view[None])
 
 
 def _require_words(index: "Index") -> None:
@@ -112,14 +113,7 @@ def _require_words(index: "Index") -> None:
 
 def _loaded(index: "Index", reader: Callable) -> Callable:
     with _loading:
-        return _load(reader, index.settings.siglip, index.spec.networks[BACKBONE].weights)
-
-
-@lru_cache(2)  # one reader of each kind, which outlives the index's updates
-def _load(reader: Callable, settings: SiglipSettings, weights: str) -> Callable:
-    if hash_weights(settings.model) != weights:
-        raise HertError(f"the model '{settings.model}' has changed since indexing: run `hert index` again")
-    return reader(settings)
+        return reader(index.settings.siglip, index.spec.networks[BACKBONE].weights)
 
 
 def _query(name: str, vector: np.ndarray, picture: np.ndarray | None) -> Query:
