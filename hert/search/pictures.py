@@ -1,17 +1,14 @@
 """Thumbnails as PNG, and search results as one picture."""
 
 import io
-import unicodedata
 from collections.abc import Sequence
-from functools import cache
-from importlib.metadata import distribution
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from hert.search.index import Index
+from hert.search.lettering import write
 from hert.search.listing import printable
 from hert.search.parts import Hit, Query, format_size
 from hert.storage.atomic import atomic
@@ -60,24 +57,5 @@ def _tile(
     )
     lines = (printable(Path(name).name), INK), (format_size(size), MUTED), (note, colour)
     for number, (text, ink) in enumerate(lines):
-        while sum(_font(letter).getlength(letter) for letter in text) > TILE - 4:
-            text = f"…{text[2:]}"
-        left = 2.0
-        for font, letters in groupby(text, _font):
-            run = "".join(letters)
-            draw.text((left, TILE + 17 + 16 * number), run, ink, font, anchor="ls")
-            left += font.getlength(run)
+        write(draw, (2, TILE + 17 + 16 * number), text, ink, TILE - 4)
     return tile
-
-
-_load_font = cache(ImageFont.truetype)
-
-
-@cache
-def _font(letter: str) -> ImageFont.FreeTypeFont:
-    """Blender brings a font for most scripts. Pillow's own has little more than ASCII."""
-    folder = next(Path(str(distribution("bpy").locate_file("bpy"))).glob("*/datafiles/fonts"))
-    script = unicodedata.name(letter, "").partition(" ")[0].title()
-    wide = unicodedata.east_asian_width(letter) in ("W", "F", "H")
-    own = folder.glob("Noto Sans CJK*" if wide else f"NotoSans{script}-*")
-    return _load_font(next(own, folder / "Inter.woff2"), 12)
