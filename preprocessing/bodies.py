@@ -133,23 +133,20 @@ def _sewn(bodies: list[Body]) -> list[Body]:
 
 def _by_stretch(body: Body) -> Iterator[Body]:
     """Moved to its first place, and once more for each other scale or mirroring among its places."""
-    linear = body.places[:, :3, :3]
-    determinants, squares = np.linalg.det(linear), (linear.transpose(0, 2, 1) @ linear).reshape(-1, 9)
-    pending = np.flatnonzero(determinants)
-    for _ in range(limits.STRETCHES):
-        if not len(pending):
-            return
-        first = pending[0]
-        same = np.abs(squares[pending] - squares[first]).max(axis=1) <= _SAME_BY_SIZE * squares[first].max()
-        same &= determinants[pending] * determinants[first] > 0
-        placed = join([(body.mesh.vertices, body.mesh.faces, body.places[first, None])])
+    places = body.places[np.linalg.det(body.places) != 0]
+    linear = places[:, :3, :3]
+    squares = (linear.transpose(0, 2, 1) @ linear).reshape(-1, 9)  # which no rotation changes
+    sizes, determinants = squares[:, ::4].sum(axis=1, keepdims=True), np.linalg.det(linear)
+    stretches = np.column_stack([squares / sizes, np.log(sizes), np.sign(determinants)]) / _SAME_BY_SIZE
+    kinds = np.unique(stretches.round().astype(int), axis=0, return_inverse=True)[1].ravel()
+    for same in members(kinds) if len(places) else ():
+        placed = join([(body.mesh.vertices, body.mesh.faces, places[same[:1]])])
         yield replace(
             body,
             mesh=Mesh(placed.vertices, placed.corners.reshape(-1, 3)),
-            places=body.places[pending[same]] @ np.linalg.inv(body.places[first]),
-            volume=body.volume * abs(determinants[first]),
+            places=places[same] @ np.linalg.inv(places[same[0]]),
+            volume=body.volume * abs(determinants[same[0]]),
         )
-        pending = pending[~same]
 
 
 def _merged(bodies: list[Body]) -> list[Body]:

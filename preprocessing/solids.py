@@ -9,6 +9,7 @@ from numba import njit
 from hert.preprocessing.formats import limits
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.seams import Sides, connect, members
+from hert.preprocessing.surface import draw
 from hert.preprocessing.vectors import cross, dot, edge
 
 _LEAK = 0.03  # a shell is closed if its holes leave its volume in doubt by less than this share
@@ -136,10 +137,11 @@ def _owners(mesh: Mesh, shells: _Shells) -> np.ndarray:
 
     @cache
     def probes(shell: int) -> np.ndarray:
-        """Just beyond its ends too, since a shell that is flush with another is not within it."""
-        points = corners[starts[shell] : starts[shell + 1]].reshape(-1, 3)
+        """Over its area, as a pane has only its rim in the frame; and beyond its ends, which may be flush."""
+        own = corners[starts[shell] : starts[shell + 1]]
+        areas = np.linalg.norm(np.cross(own[:, 1] - own[:, 0], own[:, 2] - own[:, 0]), axis=1)
+        spread, points = own[draw(areas, _PROBES)].mean(axis=1), own.reshape(-1, 3)
         ends = points[np.concatenate([points.argmin(axis=0), points.argmax(axis=0)])]
-        spread = _evenly(points, _PROBES)
         return np.concatenate([ends + 1e-4 * (ends - spread.mean(axis=0)), spread])
 
     for shell in np.flatnonzero(closed)[np.argsort(-np.abs(shells.volumes[closed]))]:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from hert.preprocessing.axes import natural_axes
 from hert.preprocessing.bodies import Body, bodies_of
 from hert.preprocessing.formats import unit_of
 from hert.preprocessing.isolation import isolate
@@ -18,7 +17,6 @@ from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.motion import moved
 from hert.preprocessing.reading import read_arrays, read_file
 from hert.preprocessing.solids import total_volume, volume
-from hert.preprocessing.surface import Surface
 
 MOST_BODIES = 5_000
 MOST_EMBEDDED = 200
@@ -26,7 +24,7 @@ LONGEST_NAME = 200
 PLAIN = 100  # triangles: blocks, pads and bars have no more, and would all look alike
 DOMINANT = 0.8  # a body with this share of the area looks like its file
 ALIKE = 0.02  # bodies are aligned if their areas and spreads differ by less than this share
-ALIGNMENTS = 8  # that are tried in one file, and as many again for each body that it declares
+MISSES = 3  # alignments that may fail in one file, and as many again for each body that it declares
 UNITLESS_SIZE = 1000  # millimetres: taking a body to be this large keeps the tolerance strict in any unit
 
 
@@ -43,12 +41,6 @@ class Member:
     @property
     def count(self) -> int:
         return len(self.centres)
-
-    @property
-    def extents(self) -> np.ndarray:
-        """As `pose` gives them, without its search for the upright side."""
-        surface = Surface.of(self.mesh)
-        return np.sort(np.ptp(surface.vertices @ natural_axes(surface).T, axis=0))[::-1]
 
 
 @dataclass(frozen=True)
@@ -95,7 +87,7 @@ def _distinct(bodies: list[Body], unit: str | None) -> list[Body]:
 
     spreads = np.sqrt(np.abs(np.linalg.eigvalsh([body.surface.covariance for body in bodies])))
     measures = np.column_stack([areas, np.log(spreads + 0.01 * spreads[:, 2:])])
-    tries = ALIGNMENTS * (1 + sum(body.declared for body in bodies))
+    misses = MISSES * (1 + sum(body.declared for body in bodies))
     copies: dict[int, list[tuple[Body, np.ndarray]]] = {}
 
     @cache
@@ -103,15 +95,16 @@ def _distinct(bodies: list[Body], unit: str | None) -> list[Body]:
         return Prepared(Mesh(bodies[number].mesh.vertices * factor, bodies[number].mesh.faces))
 
     for number, body in enumerate(bodies):
-        firsts = np.fromiter(copies if tries > 0 else (), int)
+        firsts = np.fromiter(copies if misses > 0 else (), int)
         gaps = np.abs(measures[firsts] - measures[number]).max(axis=1)
         for first in firsts[np.argsort(gaps)[: min((gaps < ALIKE).sum(), 2)]]:  # a mirror image is as near
             factor = {"mm": 1, "m": 1000}.get(unit or "") or UNITLESS_SIZE / bodies[first].mesh.extents.max()
-            a, b, tries = prepared(number, factor), prepared(first, factor), tries - 1
+            a, b = prepared(number, factor), prepared(first, factor)
             if match := relate(a, b, scaled=False, mirrored=False):
                 place = a.to_file @ match.pose @ np.linalg.inv(b.to_file)
                 copies[first].append((body, transform(place[:3, :3], place[:3, 3] / factor)))
                 break
+            misses -= 1
         else:
             copies[number] = []
     return [bodies[first].with_copies(others) for first, others in copies.items()]

@@ -16,9 +16,7 @@ GLTF_JSON_BYTES = 256 * 2**20
 GLTF_JSON_CONTAINERS = 2_000_000  # objects and arrays: `{},` is 3 bytes in the file and 72 in Python
 GLTF_JSON_VALUES = 10_000_000
 GLTF_VALUES = 20 * FACES
-# These refuse no file. They bound the search for its bodies.
-PIECES = 20_000  # items, shells and bodies, before copies among them are merged
-STRETCHES = 200  # the scales and mirrorings of one body
+PIECES = 20_000  # items or solids that are told apart; a file with more is still read
 
 
 def check_limit(count: int, limit: int, what: str) -> None:

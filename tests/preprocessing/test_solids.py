@@ -43,8 +43,10 @@ def test_the_volume_holds_in_any_pose_and_winding(mesh, expected, pieces, flippe
     assert (found.volume, len(found.volumes)) == (pytest.approx(expected, rel=1e-3), pieces)
 
 
-def test_a_rod_that_ends_flush_with_a_block_is_no_cavity():
-    assert len(solids(together(CUBE, mesh_of(block(2, 2, 10)))).volumes) == 2
+def test_a_flush_rod_and_a_pane_in_its_frame_are_no_cavities():
+    frame, pane = block(10, 10, 3) - block(8, 8, 3), block(9, 9, 1, 1)
+    assert volume(together(CUBE, mesh_of(block(2, 2, 10)))) == pytest.approx(1040)
+    assert volume(together(mesh_of(frame), mesh_of(pane))) == pytest.approx(108 + 81)
 
 
 def test_a_lost_sliver_leaves_the_volume():

@@ -7,6 +7,7 @@ from OCP.BRepPrimAPI import BRepPrimAPI_MakeBox
 from OCP.gp import gp_Pnt
 
 from hert.datasets.demo.solids import block, disc
+from hert.preprocessing.axes import natural_extents
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.reading import read_mesh
 from hert.search.bodies import read_contents
@@ -59,7 +60,7 @@ def test_each_format_gives_names_counts_and_sizes(tmp_path, name):
     assert counts(found.bodies) == [2, 3]
     assert all(body.worth_embedding for body in found.bodies)
     pin = found.bodies[1]
-    assert pin.extents / unit == pytest.approx([12, 4, 4], rel=0.01)
+    assert natural_extents(pin.mesh) / unit == pytest.approx([12, 4, 4], rel=0.01)
     assert pin.centres / unit == pytest.approx(np.array(PINS)[:, :3] @ [0, 0, 6, 1], abs=1e-3)
     assert found.volume == pytest.approx(sum(body.count * body.volume for body in found.bodies))
     assert pin.volume / unit**3 == pytest.approx(disc(2, 12, sides=32).volume(), rel=1e-4)
