@@ -14,7 +14,7 @@ import psutil
 
 TOPICS = (
     *("reading", "preprocess", "foundation", "backbones", "methods", "metrics", "pipeline"),
-    *("live_index",),
+    *("real_parts", "live_index", "matching", "assemblies", "words", "server"),
 )
 HEADER = """\
 | step | input | ours | baseline | ratio | peak memory | note |

@@ -16,6 +16,7 @@ from sklearn.metrics import average_precision_score
 
 import hert
 from benchmarks.clients import get, hammer, serving, upload
+from benchmarks.limits import limit_rows
 from benchmarks.made_up import make_up
 from benchmarks.measure import SHARED_DATA, Row, seconds
 from benchmarks.release import TODAY
@@ -64,6 +65,7 @@ def large_rows(root: Path, entries: int) -> Iterator[Row]:
     update_index(meshes, out, {}, 1)  # learns the files' times
     yield from update_rows(meshes, out)
     yield from search_rows(out, _new_parts(root / f"query-{entries}", 1)[0])
+    yield from limit_rows(meshes, out)
 
 
 def update_rows(meshes: Path, out: Path) -> Iterator[Row]:

@@ -12,19 +12,37 @@ from hert.version import VERSION as __version__
 if TYPE_CHECKING:
     from hert.datasets.shapes import ShapeDataset
     from hert.errors import HertError
+    from hert.matching import Comparison
+    from hert.search.duplicates import Duplicate
     from hert.search.index import Index, build_index, open_index
+    from hert.search.pairs import compare
     from hert.search.parts import Hit, Part
 
-__all__ = ["HertError", "Hit", "Index", "Part", "ShapeDataset", "__version__", "build_index", "open_index"]
+__all__ = [
+    "Comparison",
+    "Duplicate",
+    "HertError",
+    "Hit",
+    "Index",
+    "Part",
+    "ShapeDataset",
+    "__version__",
+    "build_index",
+    "compare",
+    "open_index",
+]
 
 # Imported on first use, since every command and every worker imports this file.
 _HOMES = {
+    "Comparison": "hert.matching",
+    "Duplicate": "hert.search.duplicates",
     "HertError": "hert.errors",
     "Hit": "hert.search.parts",
     "Index": "hert.search.index",
     "Part": "hert.search.parts",
     "ShapeDataset": "hert.datasets.shapes",
     "build_index": "hert.search.index",
+    "compare": "hert.search.pairs",
     "open_index": "hert.search.index",
 }
 

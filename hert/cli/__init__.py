@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hert.cli import benchmark, copies, datasets, indexing, meshes, search, serve, tuning, workspace
+from hert.cli import benchmark, copies, datasets, indexing, meshes, search, serve, tuning, uses, workspace
 from hert.errors import HertError
 from hert.preprocessing.errors import MachineError
 from hert.version import VERSION
@@ -38,7 +38,7 @@ main = _Commands(
     help="Semi-open 3D object retrieval: build benchmarks, and search your own parts.",
     commands=[
         command
-        for topic in (workspace, meshes, datasets, benchmark, tuning, indexing, search, copies, serve)
+        for topic in (workspace, meshes, datasets, benchmark, tuning, indexing, search, copies, uses, serve)
         for command in vars(topic).values()
         if isinstance(command, click.Command)
     ],

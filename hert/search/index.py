@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self
 
 import numpy as np
 from loky import cpu_count
@@ -21,6 +21,7 @@ from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.packing import unpack
 from hert.preprocessing.settings import Up
 from hert.running.workers import Failure, Workers
+from hert.search.duplicates import Duplicate, find_duplicates
 from hert.search.encoder import Encoder, measure
 from hert.search.model import Model
 from hert.search.originals import open_original, read_original
@@ -31,7 +32,12 @@ from hert.search.settings import MILLIMETRES, Unit, millimetres
 from hert.search.shapes import Shape
 from hert.search.store.reader import Store, open_store
 from hert.search.table import column_names
+from hert.search.words import photo_query, words_query
 from hert.storage.digests import Digests
+
+if TYPE_CHECKING:
+    from hert.matching import Comparison
+    from hert.search.photos import Photo
 
 _log = logging.getLogger("hert")
 IN_MEMORY = "the mesh"  # the name of a query that is not a file
@@ -93,7 +99,9 @@ class Index:
 
     def embed(self, mesh: MeshLike | Query) -> np.ndarray:
         """A unit vector, to be compared by the dot product with others of this index or `embeddings`."""
-        return direction(self.model.attach(self.model.place(self.as_query(mesh).features)))
+        if (query := self.as_query(mesh)).features.keys() != self.spec.networks.keys() or not query.is_mesh:
+            raise HertError(f"{query.name} has no embedding, as it was not rendered for this index")
+        return direction(self.model.attach(self.model.place(query.features)))
 
     def query(self, mesh: MeshLike, unit: Unit | None = None) -> Query:
         """Render and embed a mesh once, for any number of searches. `unit` defaults to the index's."""
@@ -124,20 +132,33 @@ class Index:
     def as_query(self, mesh: MeshLike | Query) -> Query:
         return mesh if isinstance(mesh, Query) else self.query(mesh)
 
-    def duplicates(self, size_within: float | None = None, *, scaled: bool = False) -> list[list[Part]]:
-        """Groups of parts with one shape and, unless `scaled`, one size to within `size_within` per cent."""
-        from hert.search.duplicates import SAME_SIZE, find_duplicates
+    def search_words(self, text: str, k: int = 10, **limits: Any) -> list[Hit]:
+        """The parts that look most like what the words describe. It needs the backbone `siglip`."""
+        return self.search(words_query(self, text), k, **limits)
 
-        if size_within is None and not scaled:
-            size_within = SAME_SIZE
-        store, limits, rows = self.store, Limits(size_within=size_within), self.store.file_rows
-        signatures = [store.measures(row).signature for row in rows]
-        known = np.array([at for at, signature in enumerate(signatures) if signature is not None], int)
-        shares, sizes = store.columns["share"][rows[known]], store.columns["size"][rows[known], 0]
-        groups = find_duplicates(
-            np.array([signatures[at] for at in known]), shares, sizes, limits.size_within
-        )
-        return [[store.part(row) for row in rows[known[group]]] for group in groups]
+    def search_photo(self, photo: "Photo", k: int = 10, **limits: Any) -> list[Hit]:
+        """The same for a picture: a file's path, or an open binary file."""
+        return self.search(photo_query(self, photo), k, **limits)
+
+    def duplicates(
+        self,
+        size_within: float | None = None,
+        *,
+        scaled: bool = False,
+        mirrored: bool = False,
+        tolerance: float | None = None,
+    ) -> list[list[Duplicate]]:
+        """Groups of files whose surfaces are the same, as `hert duplicates` lists them."""
+        return find_duplicates(self, scaled, mirrored, tolerance, size_within)
+
+    def compare(
+        self, a: MeshLike | Query, b: MeshLike | Query, tolerance: float | None = None
+    ) -> "Comparison":
+        """As `hert.compare`, but either may be a part of the index, from `query_of`."""
+        from hert.matching import compare
+
+        first, second = (self.surface(one if isinstance(one, Query) else self.measure(one)) for one in (a, b))
+        return compare(first, second, tolerance)
 
     def where_used(self, mesh: MeshLike | Query) -> list[Part]:
         """The files that hold this very part, each with its `count`."""
@@ -231,7 +252,7 @@ class Index:
         if unit not in (None, *MILLIMETRES):
             raise HertError(f"unit is '{unit}', and must be one of {', '.join(MILLIMETRES)}")
         is_file = isinstance(mesh, str | os.PathLike)
-        name, given = (os.fspath(mesh), Path(mesh)) if is_file else (IN_MEMORY, _arrays_of(mesh))
+        name, given = (os.fspath(mesh), Path(mesh)) if is_file else (IN_MEMORY, arrays_of(mesh))
         if isinstance(given, Path) and given.is_dir():
             raise Refused(name, "a folder, not a mesh file")
         content = Digests().of_mesh(given) if isinstance(given, Path) and suffix_of(name) else None
@@ -249,7 +270,7 @@ class Index:
             return self._loaded
 
 
-def _arrays_of(mesh: Any) -> tuple[np.ndarray, np.ndarray]:
+def arrays_of(mesh: Any) -> tuple[np.ndarray, np.ndarray]:
     """The vertices and faces of a mesh in memory. The worker checks them as it checks a file's."""
     if hasattr(mesh, "to_mesh"):  # a trimesh scene
         mesh = mesh.to_mesh()

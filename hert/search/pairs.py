@@ -14,7 +14,7 @@ from hert.errors import HertError
 from hert.preprocessing.mesh import Mesh, MeshError
 from hert.running.workers import Failure, Workers
 from hert.search.index import IN_MEMORY, MeshLike, Refused
-from hert.search.index import _arrays_of as arrays_of
+from hert.search.index import arrays_of as arrays_of
 from hert.search.settings import MILLIMETRES, Unit, millimetres
 
 if TYPE_CHECKING:

@@ -33,7 +33,7 @@ class IndexSettings:
     backbones: tuple[str, ...] = ("foundation", "geometry")
     preprocess: PreprocessSettings = field(default_factory=PreprocessSettings)
     foundation: FoundationSettings = field(
-        default_factory=partial(FoundationSettings, views=(1, 7, 10), size=196)
+        default_factory=partial(FoundationSettings, views=(1, 7, 10), size=182)
     )
     siglip: SiglipSettings = field(default_factory=SiglipSettings)
     geometry: GeometrySettings = field(default_factory=GeometrySettings)

@@ -14,7 +14,7 @@ from hert.backbones.hub import require_weights
 from hert.backbones.settings import BackboneSettings, SiglipSettings
 from hert.errors import HertError
 from hert.methods.plus.formulas import unit
-from hert.search.parts import Hit, Limits, Query
+from hert.search.parts import Query
 from hert.search.shapes import Shape
 from hert.search.vectors import BLOCK, SCALE, best
 
@@ -50,14 +50,6 @@ def photo_query(index: "Index", photo: "Photo", name: str = "the photo") -> Quer
     _require_words(index)
     view, is_path = read_photo(photo), isinstance(photo, str | os.PathLike)
     return _query(str(photo) if is_path else name, _loaded(index, photo_reader)(view), view)
-
-
-def search_words(index: "Index", text: str, k: int, limits: Limits) -> list[Hit]:
-    return index.search(words_query(index, text), k, **vars(limits))
-
-
-def search_photo(index: "Index", photo: "Photo", k: int, limits: Limits) -> list[Hit]:
-    return index.search(photo_query(index, photo), k, **vars(limits))
 
 
 def described(index: "Index", query: Query, allowed: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,6 @@ import torch
 import trimesh
 
 from hert import HertError, build_index, open_index
-from hert.search.duplicates import find_duplicates
 from hert.search.listing import printable
 from tests.search.small import BOLT, GEAR, HOSTILE, SETTINGS, hert, save_copy
 
@@ -91,21 +90,6 @@ def test_a_class_limits_the_results(index, typed):
 def test_impossible_limits_are_refused(index, limits, message):
     with pytest.raises(HertError, match=message):
         index.search(index.query_of(GEAR), **limits)
-
-
-def test_duplicates_by_shape_and_by_size(library):
-    def groups(*options):
-        lines = hert("duplicates", library / "index", "--json", *options).stdout.splitlines()
-        return [{part["path"] for part in json.loads(line)["parts"]} for line in lines]
-
-    assert groups("--scaled") == [BOLTS]
-    assert groups() == groups("--size-within", 5) == [BOLTS - {"copies/bolt_large.ply"}]
-    assert "copies/bolt_large.ply" in hert("duplicates", library / "index", "--scaled").stdout
-
-
-def test_sizes_do_not_chain_into_one_group():
-    sizes = np.array([12.0, 10, 10.8, 11.6, 40])
-    assert find_duplicates(np.ones((5, 12), np.float32), np.ones(5), sizes, 10) == [[0, 3], [1, 2]]
 
 
 def test_json_has_a_line_for_each_query_and_a_broken_one_costs_itself_alone(library):

@@ -1,6 +1,5 @@
 """One update of an index: from what has changed in its source to one transaction."""
 
-import os
 import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -18,6 +17,7 @@ from hert.search.spec import EmbeddingSpec
 from hert.search.store.record import Record, write_record
 from hert.search.store.writer import File, Writer, new_generation
 from hert.search.table import update_table
+from hert.storage.paths import relative
 
 Table = Path | Literal[False] | None  # a table of the user's, none, or the one that the index remembers
 
@@ -131,7 +131,7 @@ class Update:
         altered |= self._relabelled()
         writer.put_files(altered)
         older = tuple(spec for spec in old.specs if spec != self._spec) if old and self._kept else ()
-        meshes = _relative(source.meshes.resolve(), writer.folder.resolve()) if source.meshes else None
+        meshes = relative(source.meshes, writer.folder) if source.meshes else None
         record = replace(old or Record(self._spec, meshes), meshes=meshes, older_specs=older, files=count)
         if record.spec != self._spec:
             record = replace(record, spec=self._spec, layout=None)
@@ -162,8 +162,3 @@ class Update:
         causes = self._source.unseen | {path: file.cause for path, file in files.items() if file.cause}
         causes |= {path: failure.cause for path, failure in self._failures.items()}
         return {path: cause for path, cause in sorted(causes.items()) if path not in self._kept}
-
-
-def _relative(folder: Path, start: Path) -> str:
-    """On Windows no relative path leads to another drive."""
-    return Path(os.path.relpath(folder, start) if folder.drive == start.drive else folder).as_posix()

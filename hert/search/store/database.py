@@ -151,6 +151,11 @@ class Database:
         if last:
             last.close()
 
+    def __del__(self) -> None:
+        # Left to the garbage collector, a dropped reader would keep the log from being emptied.
+        if hasattr(self, "_connection"):
+            self._connection.close()
+
     def unsealed(self, blob: bytes) -> bytes:
         if not is_intact(blob):
             raise DamagedIndex(self.path)
