@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from hert.progress import progress
 from hert.search.indexing.fitting import with_rows
 from hert.search.indexing.opening import writing
 from hert.search.shapes import Shape
+from hert.search.spec import EmbeddingSpec
 from hert.search.store.record import Record, write_record
 from hert.search.store.writer import File, new_generation
 
@@ -25,10 +26,21 @@ def make_up(real: Path, out: Path, entries: int, meshes: Path | None = None, thr
     """Fits an index at `out` to them. In `meshes`, each gets a file of a few bytes that the index accepts."""
     with hert.open_index(real) as index:
         spec, originals = index.spec, [index.store.shape(row) for row in index.store.file_rows]
+    store_shapes(out, spec, _around(originals, entries), entries, meshes, threads)
+
+
+def store_shapes(
+    out: Path,
+    spec: EmbeddingSpec,
+    shapes: Iterable[Shape],
+    entries: int,
+    meshes: Path | None = None,
+    threads: int = 1,
+) -> None:
     shutil.rmtree(out, ignore_errors=True)
     with writing(out, False, []) as writer, writer.database.transaction():
         files = {}
-        for number, shape in enumerate(progress(_around(originals, entries), "making up", entries)):
+        for number, shape in enumerate(progress(shapes, "making up", entries)):
             folder = f"aisle_{number // PER_FOLDER // 50:03}/shelf_{number // PER_FOLDER % 50:02}"
             path, content = f"{folder}/part_{number:07}.stl", str(number).encode()
             files[path] = File(spec.key_of(path, hashlib.sha256(content).hexdigest()), folder)
