@@ -32,11 +32,19 @@ def spread(surface: Surface) -> tuple[np.ndarray, float]:
 @cache
 def _gauss_rules() -> tuple[np.ndarray, np.ndarray]:
     """Row n: the n Gauss-Legendre nodes on [0, 1], and their weights."""
+    # Newton's method, on the roots of all the Legendre polynomials at once: every worker waits for this.
+    row, column = np.tril_indices(MOST_NODES + 1, -1, MOST_NODES)
+    x = -np.cos(np.pi * (column + 0.75) / (row + 0.5))
+    for _ in range(5):
+        before, value = np.ones_like(x), x.copy()
+        for n in range(2, MOST_NODES + 1):
+            rest = slice(n * (n - 1) // 2, None)  # row n and those after it
+            following = (2 - 1 / n) * x[rest] * value[rest] - (1 - 1 / n) * before[rest]
+            before[rest], value[rest] = value[rest], following
+        slope = row * (x * value - before) / (x * x - 1)
+        x -= value / slope
     nodes, weights = np.zeros((2, MOST_NODES + 1, MOST_NODES))
-    for n in range(1, MOST_NODES + 1):
-        k = np.arange(1, n)  # Golub and Welsch's method, several times faster than NumPy's leggauss
-        x, vectors = np.linalg.eigh(np.diag(k / np.sqrt(4 * k * k - 1), -1))
-        nodes[n, :n], weights[n, :n] = (x + 1) / 2, vectors[0] ** 2
+    nodes[row, column], weights[row, column] = (x + 1) / 2, 1 / ((1 - x * x) * slope**2)
     return nodes, weights
 
 

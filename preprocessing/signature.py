@@ -69,7 +69,8 @@ def _harmonics() -> tuple[np.ndarray, np.ndarray]:
         legendre[:n, n] = ((2 * n - 1) * np.cos(angles) * legendre[:n, n - 1] - before) / np.sqrt(n**2 - m**2)
         legendre[n, n] = np.sqrt(1 - 0.5 / n if n > 1 else 1) * np.sin(angles) * legendre[n - 1, n - 1]
     blur = (2 + np.cos(step * np.arange(STEPS // 2 + 1))) / 3  # the splines damp each frequency so
-    legendre = np.fft.irfft(np.fft.rfft(legendre) / blur)[..., np.arange(-1, STEPS // 2 + 3)]
+    sharpen = np.fft.irfft(np.fft.rfft(np.eye(STEPS)) / blur)[:, np.arange(-1, STEPS // 2 + 3)]
+    legendre = legendre @ sharpen
     phases = np.outer(np.arange(DEGREES), step * np.arange(-1, STEPS + 3))
     waves = np.stack([np.cos(phases), np.sin(phases)], axis=1) / blur[:DEGREES, None, None]
     return waves.reshape(2 * DEGREES, -1).astype(np.float32), np.ascontiguousarray(legendre, np.float32)

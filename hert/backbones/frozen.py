@@ -11,7 +11,6 @@ from threading import Lock
 
 import numpy as np
 
-from hert.backbones.foundation.quick import load_quick
 from hert.backbones.hub import require_weights
 from hert.backbones.settings import GEOMETRY_LENGTH, BackboneSettings
 
@@ -25,8 +24,11 @@ def load_frozen(name: str, settings: BackboneSettings, weights: str, gpu: bool) 
     if name == "geometry":
         return lambda descriptor: descriptor * np.float32(GEOMETRY_LENGTH / np.linalg.norm(descriptor))
     gpu = gpu and _has_gpu()
-    if name == "foundation" and not gpu and (quick := load_quick(settings.foundation, weights)):
-        return quick
+    if name == "foundation" and not gpu:
+        from hert.backbones.foundation.quick import load_quick
+
+        if quick := load_quick(settings.foundation, weights):
+            return quick
 
     from hert.backbones.embedding import embed, load_backbone
     from hert.compute import Compute

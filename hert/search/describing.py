@@ -1,10 +1,10 @@
-"""A mesh -> its shapes, as yet without features, and what the backbones are to see of it.
+"""A mesh -> its shapes, as yet without features, and what the backbones are to see of them.
 
 Runs in a worker, and imports there what only a worker should load.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,21 +16,21 @@ from hert.search.shapes import Arrays, Shape
 
 FileOrArrays = Path | tuple[np.ndarray, np.ndarray]  # vertices and faces
 
+_UNMEASURED = Shape(features={}, extents=np.full(3, np.nan))
+
 
 @dataclass(frozen=True)
-class Body:
-    """A distinct body that is still to be described."""
+class Piece:
+    """A file's part or one of its bodies, with what reading the file told of it."""
 
     mesh: Mesh
-    shape: Shape
-    worth_embedding: bool
+    shape: Shape = _UNMEASURED
+    posed: bool = True  # only then does it get a signature, views and features
 
 
-@dataclass(frozen=True)
-class Described:
-    shape: Shape
-    inputs: Arrays  # by modality; empty if the shape is not to be embedded
-    bodies: list[Body] = field(default_factory=list)
+SOUND_PIECE = Piece(
+    Mesh(np.diag([1.0, 2, 3, 0])[:, :3], np.array([[3, 1, 0], [3, 0, 2], [3, 2, 1], [0, 1, 2]]))
+)
 
 
 @dataclass(frozen=True)
@@ -40,44 +40,37 @@ class Describer:
     modalities: Collection[str] = ()  # with none, nothing is rendered
     views: Collection[int] = ()  # those that some backbone reads
 
-    def file(self, given: FileOrArrays, bodies: bool) -> Described:
+    def read(self, given: FileOrArrays, bodies: bool) -> list[Piece]:
+        """The file's part, and then its distinct bodies."""
         from hert.preprocessing.pose import pose
         from hert.preprocessing.signature import signature
         from hert.search.bodies import read_contents
 
         found = read_contents(given, bodies=bodies)
-        area, known = found.whole.area, Shape(features={}, extents=np.full(3, np.nan))
-        shape = replace(known, name=found.name, volume=found.volume)
+        shape = replace(_UNMEASURED, name=found.name, volume=found.volume)
+        area = found.whole.area if found.bodies or found.part is not found.whole else np.nan
         if found.part is not found.whole:
             whole_signature = signature(pose(found.whole, self.up).surface)
             shape = replace(shape, share=found.part.area / area, whole_signature=whole_signature)
-        members = []
+        pieces = [Piece(found.part, shape)]
         for body in found.bodies:
-            own = {"name": body.name, "count": body.count, "centres": body.centres, "volume": body.volume}
-            members.append(
-                Body(body.mesh, replace(known, share=body.mesh.area / area, **own), body.worth_embedding)
-            )
-        return replace(self._posed(found.part, shape), bodies=members)
+            shape = replace(_UNMEASURED, name=body.name, volume=body.volume, share=body.mesh.area / area)
+            shape = replace(shape, count=body.count, centres=body.centres)
+            pieces.append(Piece(body.mesh, shape, body.worth_embedding))
+        return pieces
 
-    def body(self, body: Body) -> Described:
+    def describe(self, piece: Piece) -> tuple[Shape, Arrays]:
+        """Its shape, and the backbones' inputs by modality, if it is to have features."""
+        from hert.matching.invariants import invariants
         from hert.preprocessing.axes import natural_extents
-
-        if body.worth_embedding and self.modalities:
-            return self._posed(body.mesh, body.shape)
-        return Described(_measured(body.mesh, body.shape, natural_extents(body.mesh)), {})
-
-    def _posed(self, mesh: Mesh, shape: Shape) -> Described:
         from hert.preprocessing.sample import arrays_of
 
+        mesh = piece.mesh
+        shape = replace(piece.shape, area=mesh.area, invariants=invariants(mesh), surface=pack(mesh))
+        if not piece.posed:
+            return replace(shape, extents=natural_extents(mesh)), {}
         wanted = {"views", *self.modalities} if self.modalities else ()
         arrays = arrays_of(mesh, self.up, self.settings, wanted, views={THUMBNAIL_VIEW, *self.views})
         thumbnail = arrays["views"][THUMBNAIL_VIEW].copy() if wanted else None
-        shape = replace(shape, signature=arrays["signature"], thumbnail=thumbnail)
-        inputs = {name: arrays[name] for name in self.modalities}
-        return Described(_measured(mesh, shape, arrays["extents"]), inputs)
-
-
-def _measured(mesh: Mesh, shape: Shape, extents: np.ndarray) -> Shape:
-    from hert.matching.invariants import invariants
-
-    return replace(shape, extents=extents, area=mesh.area, invariants=invariants(mesh), surface=pack(mesh))
+        shape = replace(shape, extents=arrays["extents"], signature=arrays["signature"], thumbnail=thumbnail)
+        return shape, {name: arrays[name] for name in self.modalities}

@@ -120,6 +120,25 @@ def test_a_cancelled_call_costs_its_worker_only_if_it_goes_on_for_long(seconds, 
         assert (workers.call(lambda _: os.getpid(), None) == first) == is_kept
 
 
+def test_a_crash_on_another_kind_of_item_is_the_machines_fault_if_the_sound_one_fails_too():
+    with Workers() as workers:
+        assert workers.call(lambda number: 1 / number, 0, sound=1) == Failure(
+            "ZeroDivisionError: division by zero"
+        )
+        assert workers.call(lambda number: number / 0, 0, sound=1).of_machine
+
+
+def test_an_item_goes_to_the_worker_that_has_had_its_kind_and_what_it_prints_does_no_harm():
+    def work(_):
+        time.sleep(0.3)
+        return os.write(1, b"chatter") and os.getpid()
+
+    with Workers(2) as workers:
+        first = list(workers.map(work, ["text", 1]))
+        assert [workers.call(work, item) for item in ("more", 2)] == first
+    assert len(set(first)) == 2
+
+
 def test_a_worker_is_kept_and_has_one_thread():
     with Workers(2) as workers:
         first, second = (
@@ -146,8 +165,8 @@ def test_a_program_that_never_closes_its_workers_leaves_nothing(ending, tmp_path
         f"print(workers.call(lambda _: os.getpid(), None), flush=True); {ending}"
     )
     env = os.environ | {"TMPDIR": str(tmp_path)}
-    # The worker shares the output pipe, so this returns only once it has ended.
-    worker = int(subprocess.run([sys.executable, "-c", script], env=env, stdout=subprocess.PIPE).stdout)
+    # The worker shares the pipe of standard error, so this returns only once it has ended.
+    worker = int(subprocess.run([sys.executable, "-c", script], env=env, capture_output=True).stdout)
     assert worker != os.getpid()
     assert not list(tmp_path.iterdir())
 
