@@ -41,7 +41,7 @@ def ranking_chart(comparison: Comparison, order: Sequence[str], looks: Mapping[s
         rows.append(drawing.height + 10)
         drawing.paragraph(left - 8, rows[-1], comparison.label(name), room, "end")
     ends = np.array([comparison.results[name].interval[:, AT_HEADLINE] for name in order])
-    ticks = round_ticks(ends.min(), ends.max(), 4)
+    ticks = round_ticks(ends.min(), ends.max(), int((RIGHT - left) / text_width("0.999 ")))
     place = drawing.axes((left, 1, RIGHT, drawing.height + 2), ticks, np.array([0, 1]), "x")
     for name, y, (low, high) in zip(order, rows, ends, strict=True):
         points = place(np.c_[[low, comparison.results[name].mean[AT_HEADLINE], high], [0, 0, 0]])

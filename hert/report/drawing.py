@@ -14,6 +14,7 @@ from hert.report.looks import Look
 WIDTH, UNITS_A_MM = 340, 4  # 85 mm
 FONT, LINE = 11, 13  # 7.8 pt at that width
 MARGIN = 4
+NAMESPACES = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www.w3.org/1999/xlink"}
 
 Place = Callable[[np.ndarray], np.ndarray]  # n x 2 values -> where they are drawn
 
@@ -46,10 +47,10 @@ class Drawing:
 
     def marks(self, look: Look, points: np.ndarray, name: str = "") -> None:
         shapes = "".join(f"M{x:.1f} {y:.1f}{look.shape}" for x, y in points.tolist())
-        self._coloured(look, name, d=shapes, fill="#fff" if look.hollow else "currentColor")
+        self._coloured(look, name, d=shapes, fill=look.fill)
 
     def image(self, x: float, y: float, size: tuple[float, float], uri: str) -> None:
-        self._add("image", x=x, y=y, width=size[0], height=size[1], href=uri)
+        self._add("image", x=x, y=y, width=size[0], height=size[1], **{"xlink:href": uri})
         self.height = max(self.height, y + size[1])
 
     def axes(
@@ -103,7 +104,7 @@ class Drawing:
     def file(self) -> str:
         """As a data URI. A browser prints the file to a PDF of the figure's own size."""
         width, height = (f"{length / UNITS_A_MM:g}mm" for length in self._size())
-        svg = self._svg({"xmlns": "http://www.w3.org/2000/svg", "width": width, "height": height})
+        svg = self._svg({**NAMESPACES, "width": width, "height": height})
         svg.insert(0, title := Element("title"))
         svg.insert(1, Element("rect", width="100%", height="100%", fill="#fff"))
         title.text = printable(self.title)
@@ -120,8 +121,9 @@ class Drawing:
 
     def _coloured(self, look: Look, name: str, **attributes: object) -> None:
         """A dark page reads `--look`, and lightens it."""
-        colour = {"color": look.colour, "style": f"--look:{look.colour}", "stroke": "currentColor"}
-        path = self._add("path", class_="look", **colour, **attributes)
+        path = self._add(
+            "path", class_="look", style=f"--look:{look.colour}", stroke=look.colour, **attributes
+        )
         if name:
             SubElement(path, "title").text = printable(name)
 

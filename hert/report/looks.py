@@ -12,8 +12,8 @@ COLOURS = """
     #0066bb #dd6600 #22aa88 #773377 #661100 #777777 #ee66dd #7799ff #442277 #006644 #444444 #cc1100
     #5599cc #557744 #660055 #dd8800 #882200 #ff6699 #0022aa #885577 #8866ee #6677bb #998855 #993399
 """.split()  # noqa: SIM905
-# Paul Tol's muted scheme and black, so that no colour names both a class and a method.
-CLASS_COLOURS = "#332288 #cc6677 #117733 #88ccee #882255 #ddcc77 #44aa99 #999933 #aa4499 #000000".split()  # noqa: SIM905
+# Paul Tol's muted scheme and a grey, so that no colour names both a class and a method.
+CLASS_COLOURS = "#332288 #cc6677 #117733 #88ccee #882255 #ddcc77 #44aa99 #999933 #aa4499 #555555".split()  # noqa: SIM905
 # SVG paths about the point that comes before them.
 SHAPES = {
     "circle": "m-3.2 0a3.2 3.2 0 1 0 6.4 0a3.2 3.2 0 1 0-6.4 0",
@@ -41,6 +41,10 @@ class Look:
     dashes: str = "none"
     width: float = 1.4  # of its line; 0 for marks alone
 
+    @property
+    def fill(self) -> str:
+        return "#fff" if self.hollow else self.colour
+
 
 def method_looks(methods: Iterable[str]) -> dict[str, Look]:
     """Ours look the same on every page. A user's own take the looks that are left."""
@@ -55,7 +59,7 @@ def method_looks(methods: Iterable[str]) -> dict[str, Look]:
 
 
 def class_look(number: int) -> Look:
-    return Look(CLASS_COLOURS[number], *MARKS[number], width=0)
+    return Look(CLASS_COLOURS[number], MARKS[number][0], hollow=number % 3 == 2, width=0)
 
 
 def _look(number: int) -> Look:

@@ -133,7 +133,7 @@ def headline(verdicts: Sequence[Verdict]) -> str:
     """All of a data set's verdicts in one sentence. Methods are compared only on the same features."""
     first = verdicts[0]
     if any(each.standing.leaders != first.standing.leaders for each in verdicts):
-        return "No method leads on every feature set"
+        return "The leader depends on the features"
     tied = len(first.standing.leaders) > 1
     where = " on every feature set" * (len(verdicts) > 1)
     opening = f"{first.leaders} {'tie for first' if tied else 'scores highest'}{where}"

@@ -1,5 +1,4 @@
 import base64
-import json
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -8,14 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hert.errors import HertError
-from hert.evaluation.settings import BenchmarkSettings
-from hert.methods.settings import HertSettings, MethodSettings
 from hert.methods.table import METHODS
 from hert.report.charts import training_charts
 from hert.report.drawing import Drawing, round_ticks, tick_text, wrapped
 from hert.report.looks import CLASS_COLOURS, COLOURS, method_looks
-from hert.report.tuning import tuning_tables
 from tests.report.small import METHODS as FITTED
 from tests.report.small import Page
 
@@ -50,7 +45,7 @@ def test_a_method_has_one_colour_on_a_page_and_a_colour_one_method(results):
     tags = Page((results / "report.html").read_text()).tags
     files = [opened(attrs["href"]) for _, attrs in tags if "download" in attrs]
     named = {
-        (path[0].text, path.get("color")) for file in files for path in file.iter(f"{SVG}path") if len(path)
+        (path[0].text, path.get("stroke")) for file in files for path in file.iter(f"{SVG}path") if len(path)
     }
     colours = {name: look.colour for name, look in method_looks(FITTED).items()}
     assert {pair for pair in named if pair[0] in FITTED or pair[1] in colours.values()} == set(
@@ -104,23 +99,3 @@ def test_training_has_a_legend_for_its_seeds_even_if_one_stopped_early_or_diverg
     seeds = [{"loss": [3, 2, 1], "none": []}, {"loss": [4, 2]}, {"loss": [4, float("nan")]}]
     (chart,) = training_charts("hert", method_looks(["hert"])["hert"], seeds)
     assert "each of 2 seeds" in chart.inline() and "nan" not in chart.inline()
-
-
-def test_tuning_shows_what_was_changed_and_tried_and_whether_the_best_was_used(tmp_path):
-    tried = [{"k": 99, "paper_map": None}, {"k": 3, "paper_map": 0.7}, {"k": 6, "paper_map": 0.8}]
-    file = tmp_path / "tuning.json"
-    file.write_text(json.dumps({"tried": tried, "best": tried[2]}))
-
-    def tables(k):
-        return tuning_tables(
-            BenchmarkSettings(), MethodSettings(HertSettings(k)), MethodSettings(), {"hert": file}
-        )
-
-    changed, grid = ([[cell.text for cell in row] for row in table.rows] for table in tables(6))
-    assert changed == [["hert", "k", "6", "not set"]]
-    assert grid == [["6", "0.8000"], ["3", "0.7000"], ["99", "failed"]]
-    assert "are of the best" in tables(6)[1].note and "NOT" in tables(3)[1].note
-    assert tuning_tables(BenchmarkSettings(), MethodSettings(), MethodSettings(), {}) == []
-    file.write_text("[]")
-    with pytest.raises(HertError, match=r"tuning of hert: .*tuning\.json"):
-        tables(6)

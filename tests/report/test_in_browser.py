@@ -4,12 +4,15 @@ import re
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from hert.evaluation.comparison import read_comparisons
 from hert.report import charts
+from hert.report.card import write_card
 from hert.report.looks import method_looks
+from hert.storage.entries import SPLITS, Entry
 from tests.browser import NARROW
 from tests.report.browsing import BADLY_PLACED, assert_sound_when_unfolded
 from tests.report.small import ODD_NAMES
@@ -18,6 +21,13 @@ from tests.report.small import ODD_NAMES
 @pytest.mark.parametrize("file", ["report.html", "index.html"])
 def test_awkward_names_break_nothing(open_page, results, file):
     assert_sound_when_unfolded(open_page((results / file).as_uri(), NARROW, dark=True))
+
+
+def test_long_names_of_rejected_files_do_not_widen_the_card(open_page, tmp_path):
+    entries = [Entry("x" * 200 + role, "c" * 200, ODD_NAMES[0], role) for role in SPLITS]
+    files = {"folder/" + "y" * 300: "z" * 500}
+    write_card("set", entries, np.zeros(3), None, "given", [], files, files, tmp_path / "card.html")
+    assert_sound_when_unfolded(open_page((tmp_path / "card.html").as_uri(), NARROW))
 
 
 def test_thirty_methods_with_long_names_fit_their_figures(open_page, results):

@@ -130,7 +130,7 @@ def test_feature_sets_that_agree_and_that_do_not():
         "Not significant",
     )
     assert (
-        said(clear, comparison("own", hert_plus=0.4, cosine=0.5))[0] == "No method leads on every feature set"
+        said(clear, comparison("own", hert_plus=0.4, cosine=0.5))[0] == "The leader depends on the features"
     )
 
 
