@@ -66,7 +66,7 @@ def _tried(method: str, file: Path, used: dict[str, Any]) -> Table:
 
 def _dotted(settings: Any, prefix: str = "") -> dict[str, Any]:
     """Nested settings by the keys that `--grid` takes."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in (settings if isinstance(settings, dict) else asdict(settings)).items():
         flat |= _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return flat
