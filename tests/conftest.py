@@ -1,4 +1,6 @@
+import os
 import shutil
+import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,6 +16,14 @@ settings.load_profile("seeded")
 # fixtures, be it through another. Each stands for a whole pipeline, an index, a browser or a real data set.
 SLOW_FOLDERS = {"pipeline"}
 SLOW_FIXTURES = {"browser", "library", "shared_data", "workspace"}
+
+
+def pytest_configure(config):
+    """Keep the tests out of the user's cache. Subprocesses and xdist's workers inherit the variable."""
+    if not hasattr(config, "workerinput"):
+        cache = tempfile.TemporaryDirectory(prefix="hert-cache-")
+        os.environ["HERT_CACHE"] = cache.name
+        config.add_cleanup(cache.cleanup)
 
 
 @pytest.hookimpl(tryfirst=True)
