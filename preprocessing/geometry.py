@@ -45,7 +45,7 @@ def _pairs(probes: Probes) -> np.ndarray:
     """Of pairs of points: their distance, each normal's angle to their line, and the normals' angle."""
     points, normals, count = probes.points, probes.normals, len(probes.points)
     partners = (np.arange(count) + np.arange(1, PARTNERS + 1)[:, None]) % count
-    lines, far_normals = points[partners] - points, normals[partners]
+    lines, far_normals = points.take(partners, 0) - points, normals.take(partners, 0)
     directions = unit(lines)
     near, far = _angle(directions, normals), 1 - _angle(directions, far_normals)
     return _histogram(
@@ -92,15 +92,19 @@ def _histogram(weights: np.ndarray, *axes: Axis) -> np.ndarray:
 def _count(values: np.ndarray, bins: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each row is shared among the bins around it, since machined faces would lie on the bins' borders."""
     counts = np.zeros(bins.prod())
+    places, shares = np.empty(1 << len(bins), np.uint64), np.empty(1 << len(bins))
     for row in range(len(values)):
-        for corner in range(1 << len(bins)):
-            place, share = 0, weights[row]
-            for axis in range(len(bins)):
-                position, upper = values[row, axis] * (bins[axis] - 1), (corner >> axis) & 1
-                fraction = position - int(position)
-                place = place * bins[axis] + int(position) + upper
-                share *= fraction if upper else 1 - fraction
-            counts[place] += share
+        places[0], shares[0] = 0, weights[row]
+        for axis in range(len(bins)):  # each splits every corner so far in two
+            position, corners = values[row, axis] * (bins[axis] - 1), np.uint64(1 << axis)
+            lower, fraction = np.uint64(position), position - int(position)
+            for corner in range(corners):
+                places[corner] = places[corner] * np.uint64(bins[axis]) + lower
+                places[corners + corner] = places[corner] + np.uint64(1)
+                shares[corners + corner] = shares[corner] * fraction
+                shares[corner] *= 1 - fraction
+        for corner in range(len(places)):
+            counts[places[corner]] += shares[corner]
     return counts
 
 

@@ -3,8 +3,10 @@
 Runs in a worker, and imports there what only a worker should load.
 """
 
+import sys
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +44,7 @@ class Describer:
 
     def read(self, given: FileOrArrays, bodies: bool) -> list[Piece]:
         """The file's part, and then its distinct bodies."""
+        _start_numba()
         from hert.preprocessing.pose import pose
         from hert.preprocessing.signature import signature
         from hert.search.bodies import read_contents
@@ -61,6 +64,7 @@ class Describer:
 
     def describe(self, piece: Piece) -> tuple[Shape, Arrays]:
         """Its shape, and the backbones' inputs by modality, if it is to have features."""
+        _start_numba()
         from hert.matching.invariants import invariants
         from hert.preprocessing.axes import natural_extents
         from hert.preprocessing.sample import arrays_of
@@ -74,3 +78,14 @@ class Describer:
         thumbnail = arrays["views"][THUMBNAIL_VIEW].copy() if wanted else None
         shape = replace(shape, extents=arrays["extents"], signature=arrays["signature"], thumbnail=thumbnail)
         return shape, {name: arrays[name] for name in self.modalities}
+
+
+@cache
+def _start_numba() -> None:
+    """It would import SciPy's linear algebra only to see that it is there, a fifth of its start."""
+    if "scipy.linalg" not in sys.modules:
+        sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
+        try:
+            import numba.np.arraymath  # noqa: F401
+        finally:
+            del sys.modules["scipy.linalg"]
