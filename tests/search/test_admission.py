@@ -11,10 +11,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
+import httpx
 import psutil
 import pytest
 
 from benchmarks.clients import get, hammer, serving, upload, wait_until
+from hert.search.web.long_jobs import MOST_JOBS
 from hert.search.web.uploads import MOST_UPLOADS
 from tests.search.small import BOLT, GEAR, unseen
 
@@ -23,9 +25,10 @@ pytestmark = pytest.mark.slow
 # The real command, with its times and sizes cut so that a test reaches them at once.
 HURRIED = """
 from hert.cli import main
-from hert.search.web import serving, uploads
+from hert.search.web import long_jobs, serving, uploads
+from hert.search.web.routes import comparing
 uploads.PATIENCE, uploads.WAIT_FOR_ROOM, uploads.SMALL, uploads.ROOM = 3, 1, 200_000, 1_000_000
-serving.IDLE_SECONDS = 2
+serving.IDLE_SECONDS, long_jobs.UNASKED_SECONDS, comparing.MOST_IN_SERVER = 2, 2, 0
 main()
 """
 
@@ -64,7 +67,9 @@ def connections():
 @contextmanager
 def endless_work(server):
     """A halted worker stands for a mesh that takes minutes."""
-    workers = [child for child in server.process.children() if "popen_loky" in " ".join(child.cmdline())]
+    workers = [
+        child for child in server.process.children() if "hert.running.worker" in " ".join(child.cmdline())
+    ]
     assert workers
     for worker in workers:
         worker.suspend()
@@ -163,6 +168,29 @@ def test_queued_and_running_work_is_dropped_when_its_client_goes(server, bolt, c
         assert not all(worker.is_running() for worker in workers)
     with server.begin_upload(bolt) as connection:
         assert answer_to(connection)[0] == 200
+
+
+def test_a_long_job_holds_up_nothing_is_shared_and_is_dropped_when_nobody_asks(server):
+    with server.client() as client:
+        known = get("duplicates")(client).json()
+        with endless_work(server) as workers:
+            pending = get("duplicates", scaled=True, wait=0.1)(client)
+            assert (pending.status_code, pending.json()) == (202, {"state": known["state"], "pending": True})
+            assert get("duplicates", state=known["state"], wait=0)(client).json() == known
+            assert get("similar", path=GEAR)(client).status_code == 200
+            statuses = [get("duplicates", tolerance=n, wait=0)(client).status_code for n in range(MOST_JOBS)]
+            assert statuses == [202] * (MOST_JOBS - 1) + [503]
+            wait_until(lambda: not all(worker.is_running() for worker in workers))
+        assert get("duplicates", scaled=True)(client).json()["total"] == 1
+
+
+def test_a_large_pair_is_compared_in_a_worker_that_ends_when_its_client_goes(server):
+    with server.client() as client:
+        assert get("compare", path=BOLT, other_path="copies/bolt_large.ply")(client).json()["scale"] > 4.9
+        with endless_work(server) as workers:
+            with pytest.raises(httpx.ReadTimeout):
+                client.get("/api/compare", params={"path": BOLT, "other_path": GEAR}, timeout=1)
+            wait_until(lambda: not all(worker.is_running() for worker in workers))
 
 
 @pytest.mark.parametrize(("sign", "warm"), [(signal.SIGINT, True), (signal.SIGTERM, False)])

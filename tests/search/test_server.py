@@ -214,3 +214,23 @@ def test_an_index_without_words_says_so(client):
     assert client.get("/api/index").json()["words"] is False
     for response in (get("words", text="bolt")(client), client.post("/api/photo", content=b"x")):
         assert response.status_code == 400 and "backbone siglip" in response.json()["error"]
+
+
+def test_where_a_part_is_used_is_the_same_by_path_token_and_file(client, library, tmp_path):
+    file = save_copy(library / "parts" / BOLT, tmp_path / "mine.obj")
+    expected = json.loads(hert("where-used", library / "index", BOLT, "--json").stdout)["results"]
+    token = upload(file, "query")(client).json()["token"]
+    for call in (get("where-used", path=BOLT), get("where-used", token=token), upload(file, "where-used")):
+        assert call(client).json()["results"] == expected
+    assert [use["path"] for use in expected] == ["copies/bolt_in_metres.glb", BOLT]
+
+
+def test_duplicates_are_the_commands_in_pages_and_as_a_table(client, library, tmp_path):
+    lines = hert("duplicates", library / "index", "--scaled", "--json").stdout.splitlines()
+    hert("duplicates", library / "index", "--scaled", "--csv", tmp_path / "groups.csv")
+    answer = get("duplicates", scaled=True)(client).json()
+    assert answer["groups"] == list(map(json.loads, lines)) != []
+    beyond = get("duplicates", scaled=True, offset=len(lines), state=answer["state"])(client).json()
+    assert (beyond["total"], beyond["groups"]) == (len(lines), [])
+    assert get("duplicates.csv", scaled=True)(client).content == (tmp_path / "groups.csv").read_bytes()
+    assert get("duplicates", state="of yesterday")(client).status_code == 410

@@ -12,9 +12,7 @@ from benchmarks.clients import get, hammer, serving, upload, wait_until
 from benchmarks.release import TODAY
 from hert import open_index
 from hert.search.indexing.opening import writing
-from hert.search.parts import Limits
 from hert.search.store.database import DATABASE
-from hert.search.words import search_photo, search_words
 from tests.search.small import BOLT, GEAR, SETTINGS, hert, save_copy, save_model, unseen, updated
 from tests.search.test_words import siglip  # noqa: F401
 
@@ -103,7 +101,7 @@ def test_a_table_words_and_photos_work_once_an_update_has_added_them(moved, sigl
         (photo := moved / "gear.png").write_bytes(get("thumbnail", path=GEAR)(client).content)
         answers = [get("words", text="hex bolt")(client).json(), upload(photo, "photo")(client).json()]
         with open_index(moved / "index") as index:
-            expected = search_words(index, "hex bolt", 10, Limits()), search_photo(index, photo, 10, Limits())
+            expected = index.search_words("hex bolt"), index.search_photo(photo)
         for answer, hits in zip(answers, expected, strict=True):
             assert [hit["path"] for hit in answer["results"]] == [hit.path for hit in hits]
         token = answers[1]["token"]

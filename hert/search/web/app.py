@@ -11,7 +11,7 @@ from hert.search.web.desk import Desk
 from hert.search.web.errors import answer_errors_in_json
 from hert.search.web.guard import SameSite
 from hert.search.web.parameters import KnownParameters
-from hert.search.web.routes import comparing, finding, parts
+from hert.search.web.routes import comparing, duplicates, finding, parts
 
 PAGE = Path(__file__).parents[1] / "page"
 SCHEMA = "/api/openapi.json"
@@ -21,7 +21,7 @@ def create_app(desk: Desk, hosts: Iterable[str]) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another host, so only the schema is served.
     app = FastAPI(title="HERT search", docs_url=None, redoc_url=None, openapi_url=SCHEMA)
     app.state.desk = desk
-    for routes in (parts, finding, comparing):
+    for routes in (parts, finding, comparing, duplicates):
         app.include_router(routes.router, prefix="/api")
     mimetypes.add_type("text/javascript", ".js")  # Windows may call it plain text, which browsers do not run
     app.mount("/", StaticFiles(directory=PAGE, html=True))

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
+from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
 import anyio
@@ -13,14 +14,23 @@ from starlette.exceptions import HTTPException
 from hert.running.workers import Workers
 from hert.search.index import Index
 from hert.search.parts import Query
+from hert.search.settings import Unit
 from hert.search.web.long_jobs import LongJobs
 from hert.search.web.memory import Memory
 from hert.search.web.parameters import Reference, SentFile
 from hert.search.web.uploads import Uploads
 
 R = TypeVar("R")
+Reader = Callable[[Index, Path, Unit | None], Query]
 Lane = Literal[
-    "looking up", "drawing", "opening files", "searching", "reading words", "comparing", "reading uploads"
+    "looking up",
+    "drawing",
+    "opening files",
+    "searching",
+    "tracing",
+    "reading words",
+    "comparing",
+    "reading uploads",
 ]
 
 
@@ -37,6 +47,7 @@ class Desk:
             "drawing": 4,
             "opening files": 4,
             "searching": 2 * index.threads,
+            "tracing": index.threads,
             "reading words": 2,
             "comparing": index.threads,
             "reading uploads": index.threads,
@@ -47,11 +58,11 @@ class Desk:
         """`work` is given the index as it is when its turn comes, so a queue keeps no old one in memory."""
         return await anyio.to_thread.run_sync(lambda: work(self.index), limiter=self._lanes[lane])
 
-    async def take(self, request: Request, file: SentFile) -> Reference:
+    async def take(self, request: Request, file: SentFile, reader: Reader = Index.query) -> Reference:
         """Make a query of the file that is the request's body, and remember it."""
 
         def read(index: Index) -> Reference:
-            query, token = replace(file.read(index, path), name=file.name), secrets.token_urlsafe(24)
+            query, token = replace(reader(index, path, file.unit), name=file.name), secrets.token_urlsafe(24)
             self._uploaded.keep(token, (index.spec, query))
             return Reference(token=token)
 

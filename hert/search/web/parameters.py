@@ -1,10 +1,8 @@
 """The groups of parameters that routes share, and the refusal of those that a route does not take."""
 
 import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
@@ -13,8 +11,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hert.errors import HertError
 from hert.preprocessing.formats import MESH_SUFFIXES, suffix_of
-from hert.search import parts
-from hert.search.index import Index
 from hert.search.parts import Limits
 from hert.search.settings import Unit
 from hert.search.web.errors import error_response
@@ -37,7 +33,7 @@ class Reference:
 class SentFile:
     name: str
     suffix: str  # only this much of the name is used on disk, so the name cannot choose where the file goes
-    read: Callable[[Index, Path], parts.Query]
+    unit: Unit | None
 
 
 def _reference(prefix: str) -> Any:
@@ -60,7 +56,7 @@ async def _sent_file(name: str, unit: Unit | None = None) -> SentFile:
         raise HTTPException(
             415, f"not a known kind of mesh file: the name must end in {', '.join(MESH_SUFFIXES)}"
         )
-    return SentFile(name, suffix, lambda index, path: index.query(path, unit))
+    return SentFile(name, suffix, unit)
 
 
 def _limits(*left_out: str) -> Any:
