@@ -1,3 +1,3 @@
 """The release, apart from hert/__init__.py so that every layer may import it."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"

@@ -1,4 +1,4 @@
-"""A workspace that release 0.2.0 built and recorded with `dvc repro` comes up to date by one command."""
+"""A workspace that the first release built and recorded with `dvc repro` comes up to date by one command."""
 
 import json
 import shutil
