@@ -156,10 +156,12 @@ def _store(
     read = _read(file)
     finder = Finder(meshes, paths, (written for _, written, _ in read.lines))
     lines: dict[str, tuple[int, list[str]]] = {}
-    parts = {}
+    parts, prefix = {}, relative(meshes, file.parent) + "/"  # paths may also start from the table's folder
     for number, written, cells in read.lines:
-        part = finder.find(written, f"{file}, row {number}")
-        path = part or finder.relative(written)
+        where, path = f"{file}, row {number}", finder.relative(written)
+        if not (part := finder.find(path, where)) and folded(path[: len(prefix)]) == folded(prefix):
+            part = finder.find(path := path[len(prefix) :], where)
+        path = part or path
         first, earlier = lines.setdefault(path, (number, cells))
         if earlier != cells:
             raise HertError(f"{file}, row {number}: {path} has other values in row {first}")

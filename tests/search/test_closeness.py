@@ -6,11 +6,6 @@ from hert.search.closeness import HIGHEST, LOWEST, are_close, calibrate, sampled
 WIDTHS = {"views": 96, "geometry": 160}
 
 
-@pytest.fixture(scope="module", autouse=True)
-def warm_worker():
-    """Nothing is rendered here."""
-
-
 def made(kinds, spread=0.35, seed=1):
     """A part of each of `kinds`. As with real features, all share a large mean."""
     centres, own = np.random.default_rng(0), np.random.default_rng(seed)

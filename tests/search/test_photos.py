@@ -9,11 +9,6 @@ from PIL import Image, ImageDraw
 from hert.search.photos import LARGEST_PHOTO, BadPhoto, read_photo
 
 
-@pytest.fixture(scope="module", autouse=True)
-def warm_worker():
-    """Nothing is rendered here."""
-
-
 def drawing():
     """An L in two greys, which no turn or flip leaves as it is."""
     image = Image.new("L", (320, 240), 255)

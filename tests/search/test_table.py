@@ -22,7 +22,9 @@ class Library:
         self.folder, self.file, self.database = folder, folder / "parts.csv", sqlite3.connect(":memory:")
 
     def update(self, table=None, paths=PATHS, added=()):
-        return update_table(self.database, self.folder / "index", self.folder, table, lambda: paths, added)
+        return update_table(
+            self.database, self.folder / "index", self.folder / "cad", table, lambda: paths, added
+        )
 
     def give(self, text, paths=PATHS):
         self.file.write_bytes(text.encode())
@@ -37,11 +39,6 @@ class Library:
 @pytest.fixture
 def library(tmp_path):
     return Library(tmp_path)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def warm_worker():
-    """Nothing is rendered here."""
 
 
 @pytest.mark.parametrize(
@@ -125,6 +122,14 @@ def test_paths_as_windows_and_macos_write_them(library):
     )
     assert [cells_of(library.database, path).get("Grade") for path in PATHS] == ["a", "b", "c", None]
     assert "3 of 4 parts" in notes[0] and "'lost.stl'" in notes[1]
+
+
+def test_paths_may_start_from_the_tables_folder(library):
+    library.give(
+        f"path,grade\ncad/{M4},a\n.\\CAD\\{PLATE},a\nold/{M8},a\ncad/{NUT},a\n", paths=[M4, M8, PLATE]
+    )
+    library.update(added=[NUT])
+    assert library.where("grade=a") == [M4, NUT, PLATE]
 
 
 def test_it_is_remembered_read_again_kept_and_removed(library):
