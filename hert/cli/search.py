@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -89,7 +90,8 @@ def search(
             raise click.UsageError(
                 f"a picture holds {MOST_TILES:,} shapes at most: lower -k, or give fewer meshes"
             )
-        index.selector.allowed(None, Limits(**limits | {"size_within": None}))  # a fault is told at once
+        # A wrong limit is told before any mesh is rendered.
+        index.selector.allowed(None, replace(Limits(**limits), size_within=None))
         for name, query in zip(meshes + words, _queries(index, meshes, words, unit), strict=True):
             if isinstance(query, Refused):
                 refused = True

@@ -32,7 +32,8 @@ class Conditions:
 
     def lines(self, where: Iterable[str]) -> np.ndarray:
         """A mask of the table's lines that meet all conditions. Of several `=` on one column, one will do."""
-        masks, equal = [], defaultdict(list)
+        masks: list[np.ndarray] = []
+        equal: dict[str, list[np.ndarray]] = defaultdict(list)
         for condition in where:
             if not (found := _CONDITION.fullmatch(folded(condition))):
                 raise HertError(f"{condition!r} is no condition: write it as material=steel or cost<5")

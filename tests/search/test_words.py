@@ -8,8 +8,7 @@ import torch
 from PIL import Image
 
 from hert import HertError, build_index, open_index
-from hert.search.parts import Limits
-from hert.search.words import has_words, photo_query, search_photo, search_words, with_kinship, words_query
+from hert.search.words import has_words, photo_query, with_kinship, words_query
 from tests.search.small import BOLT, GEAR, SETTINGS, hert
 
 WORDS = ["<pad>", "<unk>", "a", "photo", "of", ".", "hex", "bolt", "gear"]
@@ -72,16 +71,16 @@ def test_words_are_read_as_transformers_reads_them(worded, siglip):
 
 @pytest.mark.slow
 def test_limits_only_filter_what_words_find(worded):
-    every = search_words(worded, "gear", 100, Limits())
+    every = worded.search_words("gear", 100)
     assert len(every) == len(worded) and {(hit.close, hit.relation) for hit in every} == {(None, None)}
-    limited = search_words(worded, "gear", 100, Limits(coarse="thin_wall"))
+    limited = worded.search_words("gear", 100, coarse="thin_wall")
     assert (
         [hit.path for hit in limited]
         == [hit.path for hit in every if hit.coarse.startswith("thin_wall")]
         != []
     )
     with pytest.raises(HertError, match="needs a query that has a size"):
-        search_words(worded, "gear", 3, Limits(size_within=5))
+        worded.search_words("gear", 3, size_within=5)
 
 
 @pytest.mark.slow
@@ -92,7 +91,7 @@ def test_a_part_that_joins_later_is_found_by_words(worded, tmp_path):
         assert index.store.record.fitted < index.store.layout.rows
         new, old = (index.store.columns["siglip"][index.store.row(path)] for path in ("new.stl", GEAR))
         assert np.array_equal(new, old)
-        assert "new.stl" in [hit.path for hit in search_words(index, "gear", 100, Limits())]
+        assert "new.stl" in [hit.path for hit in index.search_words("gear", 100)]
 
 
 @pytest.mark.slow
@@ -106,9 +105,7 @@ def test_meshes_photos_and_words_in_one_command(worded, tmp_path):
         for line in hert("search", worded.folder, *files, *options, status=1).stdout.splitlines()
     ]
     assert [line["query"] for line in lines] == [*map(str, files), "hex bolt"]
-    assert [hit["path"] for hit in lines[0]["results"]] == [
-        h.path for h in search_photo(worded, photo, 10, Limits())
-    ]
+    assert [hit["path"] for hit in lines[0]["results"]] == [h.path for h in worded.search_photo(photo, 10)]
     assert "not a picture" in lines[1]["error"] and lines[2]["results"][0]["copy"]
     assert Image.open(tmp_path / "found.png").height == 14 + 3 * 246
 
