@@ -1,7 +1,7 @@
 """The user's own table (part number, material, cost), kept in an index's database and joined by path.
 
 user_table     one row: the file, from the index's folder, and its size and time when it was read
-user_lines     each line's path as written, that path `folded`, and its cells as JSON
+user_lines     each line's path from the indexed folder, that path `folded`, and its cells as JSON
 user_parts     the line of each indexed path that has one
 user_columns   each column as arrays by line, so that a filter reads no lines
 """
@@ -109,9 +109,8 @@ def read_column(database: Connection, name: str) -> Column:
 
 def text_hash(text: str) -> int:
     """Of `folded` text, less a full stop. A filter over a million cells meets a collision once in 10^13."""
-    return int.from_bytes(
-        blake2b(text.removesuffix(".").encode(errors="surrogatepass"), digest_size=8).digest()
-    )
+    encoded = text.removesuffix(".").encode(errors="surrogatepass")
+    return int.from_bytes(blake2b(encoded, digest_size=8).digest())
 
 
 def _state(database: Connection) -> tuple[bytes, str] | None:
@@ -143,7 +142,7 @@ def _read(file: Path) -> _Read:
             raise HertError(f"{file}, row {number}: {TOO_LONG}")
         if len(lines) * len(cells) > MOST_CELLS:
             raise HertError(f"{file} has more cells than the limit of {MOST_CELLS:,}")
-        if cells[at]:  # a total, or a part that has no file
+        if cells[at]:  # a row without a path is a total, or a part that has no file
             lines.append((number, cells[at], [cells[place] for place in names]))
     if not lines:
         raise HertError(f"{file} has no rows under its header")

@@ -68,13 +68,14 @@ def described(index: "Index", query: Query, allowed: np.ndarray, k: int) -> tupl
 def with_kinship(
     cosines: np.ndarray, embeddings: Callable[[np.ndarray], np.ndarray], places: np.ndarray
 ) -> np.ndarray:
-    """The cosines at these places, raised for parts that are like the best matches.
+    """At these places, a weighted mean of the cosine with the query and of that with its best matches.
 
     Words pick out a few clear cases of a kind, and the index's unit `embeddings` know the rest of it.
     """
     seeds, spread = best(cosines, SEEDS), cosines.std() + 1e-9
     typical = unit(np.exp(SHARPNESS * (cosines[seeds] - cosines.max()) / spread) @ embeddings(seeds))
-    return (cosines[places] + KINSHIP * spread * (embeddings(places) @ typical)).clip(max=1)
+    weight = KINSHIP * spread
+    return (cosines[places] + weight * (embeddings(places) @ typical)) / (1 + weight)
 
 
 @lru_cache(1)  # the models outlive an index's updates

@@ -52,9 +52,11 @@ def worded(library, siglip, tmp_path_factory):
         yield index
 
 
-def test_kinship_lifts_parts_that_are_like_the_best_match():
-    cosines, embeddings = np.array([0.2, 0.1, 0.09, 0.0]), np.eye(3)[[0, 1, 0, 2]]
-    assert np.argsort(-with_kinship(cosines, embeddings.__getitem__, np.arange(4))).tolist() == [0, 2, 1, 3]
+@pytest.mark.parametrize("level", [0, 0.79])  # of words, and of photos
+def test_kinship_lifts_parts_that_are_like_the_best_match(level):
+    cosines, embeddings = level + np.array([0.09, 0.1, 0.2, 0.0]), np.eye(3)[[0, 1, 0, 2]]
+    scores = with_kinship(cosines, embeddings.__getitem__, np.arange(4))
+    assert 1 >= scores[2] > scores[0] > scores[1] > scores[3]
 
 
 @pytest.mark.slow
