@@ -19,7 +19,7 @@ import hert
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.points import to_open3d
 from hert.preprocessing.reading import read_mesh
-from hert.search.store import INDEX_FILE
+from hert.search.store.database import DATABASE, VERSION_1_FILE
 
 FORMATS = (".stl", ".obj", ".ply", ".glb", ".off")
 
@@ -78,7 +78,7 @@ def main() -> None:
     o3d.utility.set_verbosity_level(o3d.utility.VerbosityLevel.Error)
     with tempfile.TemporaryDirectory() as name:
         source, scratch = arguments.source, Path(name)
-        indexed = (source / INDEX_FILE).exists()
+        indexed = (source / DATABASE).exists() or (source / VERSION_1_FILE).exists()
         with hert.open_index(source) if indexed else hert.build_index(source, scratch / "index") as index:
             report(index, scratch, arguments.tries, arguments.seed)
 

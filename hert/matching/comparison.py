@@ -7,10 +7,13 @@ import numpy as np
 
 from hert.errors import HertError
 from hert.matching.overlay import overlay
+from hert.matching.pair import Pair, Witness
 from hert.matching.prepared import Prepared
 from hert.matching.regions import Marked, Region, mark, regions_of, unmarked
-from hert.matching.relation import Match, Pair, Relation, relate
+from hert.matching.relation import Match, Relation, relate
 from hert.preprocessing.mesh import Mesh
+
+MEAN_OF = 8192  # samples on each surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,23 +37,23 @@ class Comparison:
 
 def compare(a: Mesh, b: Mesh, tolerance: float | None = None) -> Comparison:
     """Of two cleaned meshes. Without a `tolerance`, each is allowed the error of its tessellation."""
-    check_tolerance(tolerance)
-    first, second = Prepared(a), Prepared(b)
+    if tolerance is not None and not 0 <= tolerance < np.inf:
+        raise HertError(f"tolerance is {tolerance}, and must be a number of millimetres from 0")
+    first, second = parts = Prepared(a), Prepared(b)
     match = relate(first, second, tolerance)
     pair = Pair(first, second, tolerance, 1 / match.scale if match else 1)
-    if match:
-        surfaces, regions = unmarked(pair, match.pose), []
-    else:
-        pose = overlay(first, second, min(first.tolerance, second.tolerance))
-        surfaces = mark(pair, pose)
-        regions = regions_of(surfaces, max(first.diameter, second.diameter))
-        match = Match("different", pose, max((region.deviation for region in regions), default=0))
-    distances = [pair.gauge(side, part.samples, match.pose)[0] for side, part in enumerate((first, second))]
+    pose = match.pose if match else overlay(first, second, pair.precision)
+    if not match and not isinstance(found := pair.verify(pose), Witness):
+        match = Match("identical", pose, found)
+    surfaces = unmarked(pair, pose) if match else mark(pair, pose)
+    regions = [] if match else regions_of(surfaces, max(first.diameter, second.diameter))
+    match = match or Match("different", pose, max((region.deviation for region in regions), default=0))
+    distances = [pair.gauge(side, part.sampled(MEAN_OF), pose)[0] for side, part in enumerate(parts)]
     slack = max(first.slack, second.slack / match.scale)
     return Comparison(
         match.relation,
         match.scale,
-        first.to_file @ match.pose @ np.linalg.inv(second.to_file),
+        first.to_file @ pose @ np.linalg.inv(second.to_file),
         max(match.deviation, float(np.max(distances))),
         float(np.mean(distances)),
         pair.tolerance,
@@ -58,8 +61,3 @@ def compare(a: Mesh, b: Mesh, tolerance: float | None = None) -> Comparison:
         regions,
         surfaces,
     )
-
-
-def check_tolerance(tolerance: float | None) -> None:
-    if tolerance is not None and not 0 <= tolerance < np.inf:
-        raise HertError(f"tolerance is {tolerance}, and must be a number of millimetres from 0")

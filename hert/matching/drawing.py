@@ -39,9 +39,9 @@ def cameras(surfaces: Sequence[Marked]) -> list[Camera]:
     directions = [np.multiply(slant, signs) for slant in slants for signs in product((1, -1), repeat=3)]
     best = directions[0]
     if any(surface.marks.any() for surface in surfaces):
-        stride = 1 + sum(len(surface.marks) for surface in surfaces) // 400_000
-        shown = np.array([_shown(surfaces, Camera(surfaces, way)) for way in directions[::stride]])
-        best = directions[stride * np.argmax(shown >= 0.7 * shown.max())]
+        directions = directions[:: min(1 + sum(len(surface.marks) for surface in surfaces) // 60_000, 7)]
+        shown = np.array([_shown(surfaces, Camera(surfaces, way)) for way in directions])
+        best = directions[np.argmax(shown >= 0.7 * shown.max())]
     return [Camera(surfaces, best), Camera(surfaces, -best)]
 
 
@@ -60,10 +60,12 @@ def draw(surface: Marked, camera: Camera, pixels: int) -> np.ndarray:
     normals /= np.copysign(np.linalg.norm(normals, axis=1) + 1e-30, normals[:, 2])[:, None]
     shades = 0.6 + 0.4 * np.abs(normals @ (LIGHT * [1, -1, 1]))
     image = np.vstack([COLOURS[surface.marks] * shades[:, None], [255, 255, 255]]).astype(np.uint8)[faces]
-    facing = np.vstack([normals, [0, 0, 1]]).astype(np.float32)[faces]
+    facing = np.vstack([normals, [0, 0, 1]])
     is_edge = np.zeros(faces.shape, bool)
     for axis in 0, 1:
-        is_edge |= np.einsum("ijk,ijk->ij", facing, np.roll(facing, 1, axis)) < CREASE
+        before = np.roll(faces, 1, axis)
+        changes = faces != before
+        is_edge[changes] |= np.einsum("ij,ij->i", facing[faces[changes]], facing[before[changes]]) < CREASE
         is_edge |= np.abs(np.roll(depths, 1, axis) + np.roll(depths, -1, axis) - 2 * depths) > 4
     image[is_edge] //= np.where(surface.marks[faces[is_edge]], 1, 3).astype(np.uint8)[:, None]
     return image

@@ -14,7 +14,7 @@ from hert.preprocessing.vectors import cross, dot, edge
 
 FLAT = 0.002  # radians; triangles that meet at a smaller angle are one facet
 SMOOTH = np.radians(41)  # a larger angle is taken to be meant, as an octagon's is
-# Factors on that error. A facet that is a lone triangle is part of a surface that twists or curves both ways.
+# Factors on that error. A lone, triangular facet is part of a surface that twists or curves both ways.
 SAFETY, LONE_EXTRA = 1.25, 2.5
 MOST_EXTRA, MOST_SLACK = 0.003, 0.022  # shares of the diameter; the second allows a circle 12 sides
 # A facet far wider than its neighbour is a plane beside a fillet or chamfer. The ratio is TURN over the angle
@@ -28,12 +28,12 @@ class Facets:
     areas: np.ndarray
     centres: np.ndarray
     covariances: np.ndarray  # 3 x 3 each
-    traits: np.ndarray  # for each triangle: the slack, and the facet's area if it has other triangles too
-    rims: np.ndarray  # the sides that no other triangle shares
+    traits: np.ndarray  # for each triangle: the slack, and the facet's area unless that is lone
+    rims: np.ndarray  # the sides that no other triangle shares, as 3 * triangle + first corner
 
 
 def facets_of(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray, diameter: float) -> Facets:
-    """A side of a triangle is numbered 3 * triangle + its first corner. A hinge is two sides on one edge."""
+    """A hinge is two sides of triangles on one edge."""
     ends = np.column_stack([faces.ravel(), faces[:, [1, 2, 0]].ravel()]).astype(np.int64)
     keys = np.minimum(*ends.T) * len(vertices) + np.maximum(*ends.T)
     order = np.argsort(keys)
@@ -61,7 +61,9 @@ def facets_of(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray, diamet
     # A plane does not take the error of its round outline, since a washer's thickness is exact.
     counts = is_rim[sharp] | (errors[labels[sharp // 3]] > along / WIDER[1])
     np.maximum.at(errors, labels[sharp[counts] // 3], along[counts])
-    is_lone = np.bincount(labels) == 1
+    traces = np.einsum("fii->f", covariances)
+    determinants = (traces**2 - np.einsum("fij,fij->f", covariances, covariances)) / 2
+    is_lone = np.abs(108 * determinants - facet_areas**2) <= 0.01 * facet_areas**2  # true of any triangle
     errors = _spread(errors, wings, widths <= widest)
     extra = is_lone * np.minimum(LONE_EXTRA * errors, MOST_EXTRA * diameter)
     slack = np.minimum(SAFETY * errors + extra, MOST_SLACK * diameter)

@@ -13,7 +13,7 @@ def refine(
     a: Prepared,
     b: Prepared,
     pose: np.ndarray,
-    probes: tuple[np.ndarray, np.ndarray],
+    probes: list[np.ndarray],
     error: float,
     tolerance: float,
     *,

@@ -26,7 +26,7 @@ _TURNS = [
 def overlay(a: Prepared, b: Prepared, tolerance: float) -> np.ndarray:
     """A rigid pose from b to a. Revisions of a part often share their files' axes, so those win a tie."""
     as_filed = np.linalg.inv(a.to_file) @ b.to_file
-    poses, guides = list(_starts(a, b)), (a.guides, b.guides)
+    poses, guides = list(_starts(a, b)), [a.guides, b.guides]
     for round_, (kept, stride, share) in enumerate(ROUNDS):
         error = share * a.radius
         misfits = [_misfit(a, b, pose, a.guides[::stride], b.guides[::stride], error) for pose in poses]

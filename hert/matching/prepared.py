@@ -10,16 +10,14 @@ from hert.matching.tree import build_tree
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.surface import Surface
 
-SAMPLES = 512  # spread by area
+SAMPLES = 480  # spread by area
+MOST_GAPS, BEYOND = 5000, 8  # probes beyond rims, and the fewest tolerances by which they are
 GUIDES = 96  # of those, and as many of the triangles' centres, steer the alignment
 
 # Flat faces may differ by this share of the part's diameter, and by so many millimetres at most.
 FLAT_SHARE, FLAT_MOST = 3e-4, 0.02
 # Text files round coordinates to three decimals or six digits. That counts up to a share of the diameter.
 DECIMALS, DIGITS, ROUNDING_SHARE = 0.002, 1e-5, 2e-3
-
-_FRACTIONS = np.random.default_rng(0).random((2, SAMPLES))
-_SHUFFLED = np.random.default_rng(0).permutation(SAMPLES)
 
 
 class Prepared:
@@ -47,13 +45,19 @@ class Prepared:
         corners = surface.vertices[surface.faces]
         self.normals = surface.normals(np.arange(len(corners)))
         self.tree = build_tree(corners, self.normals, self.facets.traits)
-        points, faces = surface.sample(_FRACTIONS)
-        self.samples = self.probes_at(points, faces)[_SHUFFLED]
+        self.samples = self.sampled(SAMPLES)
         # Small features have little area but many triangles.
         faces = np.linspace(0, len(corners) - 1, GUIDES).astype(int)
-        guides = np.vstack([self.samples[:GUIDES], self.probes_at(corners[faces].mean(axis=1), faces)])
+        guides = np.vstack(
+            [self.samples[:: SAMPLES // GUIDES], self.probes_at(corners[faces].mean(axis=1), faces)]
+        )
         self.guides = guides[exposed(self.tree, guides)]
         self.has_buried_faces = len(self.guides) < len(guides)
+
+    def sampled(self, count: int) -> np.ndarray:
+        """Probes spread evenly by area."""
+        fractions = np.outer([0.7548776662, 0.5698402910], np.arange(1, count + 1)) % 1  # Roberts' sequence
+        return self.probes_at(*self.surface.sample(fractions))
 
     def probes_at(self, points: np.ndarray, faces: np.ndarray) -> np.ndarray:
         return np.column_stack([points, self.normals[faces], self.facets.traits[faces]])
@@ -64,6 +68,16 @@ class Prepared:
         vertices, faces = self.surface.vertices, self.surface.faces
         centres = self.probes_at(sum(vertices[faces.T]) / 3, np.arange(len(faces)))
         return np.vstack([self.samples, centres, np.pad(vertices, ((0, 0), (0, 5)))])
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """Probes just beyond the rims of an open surface. A hole in a sheet has no walls to show it."""
+        faces, corners = np.divmod(self.facets.rims[:: 1 + len(self.facets.rims) // MOST_GAPS], 3)
+        start, end = (self.surface.vertices[self.surface.faces[faces, (corners + n) % 3]] for n in (0, 1))
+        outward = np.cross(end - start, self.normals[faces])
+        lengths = np.linalg.norm(outward, axis=1, keepdims=True) + 1e-300
+        steps = np.maximum(lengths / 2, BEYOND * self.tolerance)
+        return self.probes_at((start + end) / 2 + outward * (steps / lengths), faces)
 
 
 def transform(linear: np.ndarray, shift: np.ndarray | float = 0) -> np.ndarray:

@@ -6,14 +6,16 @@ from typing import Literal
 import numpy as np
 
 from hert.matching.gauge import pulls
+from hert.matching.pair import Pair
 from hert.matching.prepared import scale_of
-from hert.matching.relation import Pair
 from hert.matching.tree import Tree, build_tree, enclosed
 from hert.preprocessing.motion import moved
 
 AGREES, ADDED, REMOVED = 0, 1, 2
-COARSE, FINE = 1 / 48, 1 / 600  # the longest side of a marked patch, and of one at a mark's border
-MOST_PATCHES = 30_000  # that cutting adds to one surface
+# Shares of the diameter: the longest side of a marked patch, of one near a mark, and of one at its border.
+COARSE, SEARCHED, FINE = 1 / 48, 1 / 300, 1 / 800
+CENTRE, DISTANCE, EXCESS = 4, 3, 4
+MOST_PATCHES = 16_000  # that cutting adds to one surface
 
 
 @dataclass(frozen=True)
@@ -45,87 +47,93 @@ def unmarked(pair: Pair, pose: np.ndarray) -> tuple[Marked, ...]:
 def mark(pair: Pair, pose: np.ndarray) -> tuple[Marked, ...]:
     sides = [_Patches(pair, side, pose) for side in (0, 1)]
     differing = [side.differing() for side in sides]
-    for side, other in zip(sides, reversed(differing), strict=True):
-        side.cut(other)
+    for side, others in zip(sides, reversed(differing), strict=True):
+        side.cut(others)
     return tuple(side.marked() for side in sides)
 
 
 class _Patches:
-    """One surface as quadrilaterals. Unlike a thin triangle, a thin one of those can be cut across alone."""
+    """One surface as quadrilaterals. Unlike a thin triangle, a thin one of those can be cut across alone.
+
+    A patch is five spots: its corners and its centre. A spot is a point, its distance and its excess.
+    """
 
     def __init__(self, pair: Pair, side: int, pose: np.ndarray) -> None:
         self._pair, self._side, self._pose = pair, side, pose
         self._own, self._other = (pair.b, pair.a) if side else (pair.a, pair.b)
         self._to_other = pose if side else np.linalg.inv(pose)
-        corners = self._own.surface.vertices[self._own.surface.faces]
-        shortest = np.linalg.norm(corners - corners[:, [1, 2, 0]], axis=2).argmin(axis=1)
-        self._faces = np.arange(len(corners))
-        self._corners = corners[self._faces[:, None], (shortest[:, None] + [0, 1, 2, 2]) % 3]
-        self._distances, self._differs = self._gauge(self._corners, self._faces)
+        vertices, faces = self._own.surface.vertices, self._own.surface.faces
+        self._faces = np.arange(len(faces))
+        first = _lengths(vertices[faces]).argmin(axis=1)
+        corners = self._spots(vertices)[faces[self._faces[:, None], (first[:, None] + [0, 1, 2, 2]) % 3]]
+        self._patches = self._completed(corners, self._faces)
 
-    def differing(self) -> Tree | None:
+    def differing(self) -> np.ndarray:
         """The triangles that are known to differ, in the other surface's coordinates."""
-        if not (chosen := self._differs.any(axis=1)).any():
-            return None
-        corners = moved(self._own.surface.vertices[self._own.surface.faces[chosen]], self._to_other)
-        normals = self._own.normals[chosen] @ self._to_other[:3, :3].T / scale_of(self._to_other)
-        return build_tree(corners, normals, np.zeros((len(corners), 2)))
+        chosen = self._patches[:, :, EXCESS].any(axis=1)
+        return moved(self._patches[chosen, :3, :3], self._to_other)
 
-    def cut(self, beside: Tree | None) -> None:
-        """Where a mark ends, and `beside` the other's marks: a hole's lid may lie inside a large triangle."""
-        most, longest = len(self._faces) + MOST_PATCHES, self._own.diameter
-        while longest > FINE * self._own.diameter:
-            longest /= 1.5
-            while len(chosen := self._to_cut(longest, beside)):
-                if len(self._faces) + len(chosen) > most:
-                    return
-                self._halve(chosen)
+    def cut(self, others: np.ndarray) -> None:
+        """Where a mark ends, and beside the other's marks: a hole's lid may lie inside a large triangle."""
+        lids = self._spots(self._pair.lids(self._side, self._pose)[:, :3])
+        seeds = np.concatenate([others, lids[lids[:, EXCESS] > 0, None, :3].repeat(3, axis=1)])
+        beside = (
+            build_tree(seeds, np.zeros((len(seeds), 3)), np.zeros((len(seeds), 2))) if len(seeds) else None
+        )
+        patches, faces, whole, left = self._patches, self._faces, [], MOST_PATCHES
+        while len(patches):
+            lengths = _lengths(patches[:, :4, :3]).max(axis=1)
+            wanted = self._is_to_cut(patches, lengths, beside)
+            whole.append((patches[~wanted], faces[~wanted]))
+            patches, faces, lengths = patches[wanted], faces[wanted], lengths[wanted]
+            now = lengths >= lengths.max(initial=0) / 2  # the longest first, in case there is no room for all
+            if (left := left - now.sum()) < 0:
+                break
+            halves, twice = self._halved(patches[now], faces[now]), np.tile(faces[now], 2)
+            patches, faces = np.concatenate([patches[~now], halves]), np.append(faces[~now], twice)
+        self._patches, self._faces = map(np.concatenate, zip(*whole, (patches, faces), strict=True))
 
-    def _to_cut(self, longest: float, beside: Tree | None) -> np.ndarray:
-        chosen = np.flatnonzero(_lengths(self._corners).max(axis=1) > longest)
-        some, every = self._differs[chosen].any(axis=1), self._differs[chosen].all(axis=1)
-        wanted = some & (~every | (longest > COARSE * self._own.diameter / 1.5))
-        if beside:
-            probes = np.pad(self._corners[chosen[~some]].mean(axis=1), ((0, 0), (0, 5)))
-            wanted[~some] = pulls(beside, probes, np.eye(4), 2 * longest)[:, 6] < longest
-        return chosen[wanted]
+    def _is_to_cut(self, patches: np.ndarray, lengths: np.ndarray, beside: Tree | None) -> np.ndarray:
+        differs, shares = patches[:, :, EXCESS] > 0, lengths / self._own.diameter
+        wanted = np.where(differs.all(axis=1), shares > COARSE, differs.any(axis=1) & (shares > FINE))
+        if beside and (plain := ~differs.any(axis=1) & (shares > SEARCHED)).any():
+            probes = np.pad(patches[plain, CENTRE, :3], ((0, 0), (0, 5)))
+            reach = 0.7 * lengths[plain]
+            wanted[plain] = pulls(beside, probes, np.eye(4), reach.max())[:, 6] < 0.99 * reach
+        return wanted
 
-    def _halve(self, chosen: np.ndarray) -> None:
-        corners = self._corners[chosen]
-        turned = _lengths(corners).argmax(axis=1) % 2 == 1
+    def _halved(self, patches: np.ndarray, faces: np.ndarray) -> np.ndarray:
+        corners = patches[:, :4].copy()
+        turned = _lengths(corners[:, :, :3]).argmax(axis=1) % 2 == 1
         corners[turned] = np.roll(corners[turned], 1, axis=1)
         a, b, c, d = corners.transpose(1, 0, 2)
-        near, far = (a + b) / 2, (c + d) / 2
+        near, far = self._spots((a + b)[:, :3] / 2), self._spots((c + d)[:, :3] / 2)
         halves = np.concatenate([np.stack([a, near, far, d], axis=1), np.stack([near, b, c, far], axis=1)])
-        faces = np.tile(self._faces[chosen], 2)
-        new = halves, faces, *self._gauge(halves, faces)
-        old = self._corners, self._faces, self._distances, self._differs
-        self._corners, self._faces, self._distances, self._differs = (
-            np.concatenate([np.delete(kept, chosen, axis=0), added])
-            for kept, added in zip(old, new, strict=True)
-        )
+        return self._completed(halves, np.tile(faces, 2))
 
-    def _gauge(self, corners: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """At the centre and the four corners of each patch."""
-        points = np.concatenate([corners.mean(axis=1, keepdims=True), corners], axis=1)
-        probes = self._own.probes_at(points.reshape(-1, 3), faces.repeat(5)).reshape(-1, 5, 8)
-        probes[:, 1:, 3:] = 0
-        distances, excess = self._pair.gauge(self._side, probes.reshape(-1, 8), self._pose)
-        return distances.reshape(-1, 5), excess.reshape(-1, 5) > 0
+    def _completed(self, corners: np.ndarray, faces: np.ndarray) -> np.ndarray:
+        centres = self._spots(corners[:, :, :3].mean(axis=1), faces)
+        return np.concatenate([corners, centres[:, None]], axis=1)
+
+    def _spots(self, points: np.ndarray, faces: np.ndarray | None = None) -> np.ndarray:
+        probes = np.pad(points, ((0, 0), (0, 5))) if faces is None else self._own.probes_at(points, faces)
+        return np.column_stack([points, *self._pair.gauge(self._side, probes, self._pose, len(probes))])
 
     def marked(self) -> Marked:
-        differs = self._differs[:, 0]
-        centres = moved(self._corners[differs].mean(axis=1), self._to_other)
-        inside = enclosed(self._other.tree, centres)
+        # A patch counts by its centre, and one of the finest by its worst spot.
+        is_finest = _lengths(self._patches[:, :4, :3]).max(axis=1) <= FINE * self._own.diameter
+        chosen = np.where(is_finest, self._patches[:, :, EXCESS].argmax(axis=1), CENTRE)
+        spots = self._patches[np.arange(len(chosen)), chosen]
+        differs = spots[:, EXCESS] > 0
+        inside = enclosed(self._other.tree, moved(spots[differs, :3], self._to_other))
         marks = np.zeros(len(differs), np.uint8)
         marks[differs] = np.where(inside == bool(self._side), REMOVED, ADDED)
-        deviations = (self._distances.max(axis=1) * np.array([0, 1, -1])[marks]).astype(np.float32)
+        deviations = self._patches[:, :, DISTANCE].max(axis=1) * np.array([0, 1, -1])[marks]
         place = self._pair.a.to_file @ self._pose if self._side else self._pair.a.to_file
-        triangles = (
-            moved(self._corners, place).astype(np.float32)[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3, 3)
-        )
+        corners = moved(self._patches[:, :4, :3].reshape(-1, 3), place).astype(np.float32).reshape(-1, 4, 3)
+        triangles = corners[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3, 3)
         real = _lengths(triangles).min(axis=1) > 0
-        return Marked(triangles[real], marks.repeat(2)[real], deviations.repeat(2)[real])
+        return Marked(triangles[real], marks.repeat(2)[real], deviations.astype(np.float32).repeat(2)[real])
 
 
 def regions_of(surfaces: tuple[Marked, ...], diameter: float) -> list[Region]:

@@ -4,24 +4,23 @@ A pose that fails leaves a witness, the probe that fits worst. Later poses must 
 is how the one right turn of a plate or gear is found whose only asymmetry is a small hole.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from hert.matching.fitting import refine
-from hert.matching.gauge import gauge, sweep
+from hert.matching.pair import Pair, Witness
 from hert.matching.prepared import Prepared, scale_of
 from hert.matching.spins import Spin, spins
 
 Relation = Literal["identical", "scaled", "mirrored", "different"]
+Fit = tuple[np.ndarray, float]  # a pose, and its deviation
 
 PLAYS = (0.002, 0.01, 0.05)  # shares of the radius by which a pose may be off at first, tried in turn
-DOUBT, BURIED_DOUBT = 0.003, 0.04  # shares of the radius
-MOST_TRIES = 24
-RETRIES = 3
-PATIENCE = 200  # probes looked at after the first misfit, since its neighbours may fit worse
+DOUBT, BURIED_DOUBT = 0.003, 0.04  # shares of the radius by which the spreads of copies may differ
+FIRM = 20  # a principal axis that stands out by so many doubts needs no wide play
+MOST_TRIES, RETRIES = 24, 3
 SWEPT = 4  # a sweep takes one guide in so many
 
 
@@ -30,135 +29,92 @@ class Match:
     relation: Relation
     pose: np.ndarray  # from b's prepared coordinates to a's
     deviation: float  # the largest, in a's units
-
-    @property
-    def scale(self) -> float:
-        """The size of b over that of a."""
-        return float(f"{1 / scale_of(self.pose):.6g}")
+    scale: float = 1.0  # the size of b over that of a
 
 
 def relate(
     a: Prepared, b: Prepared, tolerance: float | None = None, *, scaled: bool = True, mirrored: bool = True
 ) -> Match | None:
     """The plainest relation that holds, of those asked for. A mirror image at any scale is `mirrored`."""
-    ratio = a.radius / b.radius
-    kinds = [(1, False), (-1, False), (ratio, True), (-ratio, True)]
-    for factor, scaling in kinds:
-        if (
-            (scaled or not scaling)
-            and (mirrored or factor > 0)
-            and (found := _fit(a, b, tolerance, factor, scaling))
-        ):
-            pose, deviation = found
-            # The mirror image of a symmetric part may fit a little better, by the luck of its tessellation.
-            if factor < 0 and tolerance is None and (symmetry := _fit(a, a, None, -1, False)):
-                pose = symmetry[0] @ pose
-            is_mirrored = np.linalg.det(pose) < 0
-            return Match("mirrored" if is_mirrored else "scaled" if scaling else "identical", pose, deviation)
+    for scaling in (False, True)[: 1 + scaled]:
+        for sign in (1, -1)[: 1 + mirrored]:
+            if fit := _fit(a, b, tolerance, sign * (a.radius / b.radius if scaling else 1), scaling):
+                return _match(a, tolerance, *fit)
     return None
 
 
-def _fit(
-    a: Prepared, b: Prepared, tolerance: float | None, factor: float, scaling: bool
-) -> tuple[np.ndarray, float] | None:
-    """A pose that fits, and its deviation. `factor` scales b, and mirrors it if negative."""
-    # How far the centres and spreads of two copies may differ.
+def _match(a: Prepared, tolerance: float | None, pose: np.ndarray, deviation: float) -> Match:
+    """By the luck of tessellation, a copy may fit only when mirrored in its own plane, or scaled by a hair."""
+    if tolerance is None and np.linalg.det(pose) < 0 and (symmetry := _fit(a, a, None, -1, False)):
+        pose = symmetry[0] @ pose
+    scale = float(f"{1 / scale_of(pose):.6g}")
+    if tolerance is None and abs(scale - 1) * a.diameter <= 2 * a.tolerance:
+        scale = 1.0
+    relation: Relation = "mirrored" if np.linalg.det(pose) < 0 else "identical" if scale == 1 else "scaled"
+    return Match(relation, pose, deviation, scale)
+
+
+def _fit(a: Prepared, b: Prepared, tolerance: float | None, factor: float, scaling: bool) -> Fit | None:
+    """`factor` scales b, and mirrors it if negative. With `scaling`, it is only a first guess."""
     doubt = (BURIED_DOUBT if a.has_buried_faces or b.has_buried_faces else DOUBT) * a.radius
     doubt += max(a.slack, abs(factor) * b.slack) + 3 * (tolerance or a.tolerance)
     if np.abs(a.spreads - abs(factor) * b.spreads).max() > doubt:
         return None
-    is_firm = doubt < np.diff(a.spreads).max() / 20
-    search = _Search(Pair(a, b, tolerance, abs(factor)), scaling)
-    return search.among(list(spins(a, b, factor)), PLAYS[:-1] if is_firm else PLAYS)
-
-
-class Pair:
-    """Two surfaces and how far they may differ. A tolerance that is given is all that is allowed."""
-
-    def __init__(self, a: Prepared, b: Prepared, tolerance: float | None, scale: float = 1) -> None:
-        self.a, self.b, self.chords = a, b, tolerance is None
-        rounding = 1e-6 * a.diameter  # of the arithmetic and of stored surfaces
-        own = max(a.tolerance, scale * b.tolerance)
-        self.tolerance = own if tolerance is None else max(float(tolerance), rounding)
-
-    def gauge(
-        self, side: int, probes: np.ndarray, pose: np.ndarray, patience: int = 0
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The distance and the excess, in a's units, of probes on a (side 0) or on b (side 1)."""
-        if side:
-            return gauge(self.b.tree, self.a.tree, probes, pose, self.tolerance, self.chords, patience)
-        scale, back = scale_of(pose), np.linalg.inv(pose)
-        found = gauge(self.a.tree, self.b.tree, probes, back, self.tolerance / scale, self.chords, patience)
-        return scale * found[0], scale * found[1]
-
-    def sweep(self, spin: Spin, probes: list[np.ndarray], angle: float, tolerance: float) -> float:
-        """The next angle at which the probes on both sides fit, or one past a full turn."""
-        terms, scale = spin.terms, scale_of(spin.pose)
-        back = np.linalg.inv(spin.pose) @ Spin(np.eye(4), -spin.axis).terms
-        while True:
-            angle = sweep(self.b.tree, self.a.tree, probes[1], terms, angle, tolerance, self.chords)
-            later = sweep(self.a.tree, self.b.tree, probes[0], back, angle, tolerance / scale, self.chords)
-            if later == angle:
-                return angle
-            angle = later
+    pair = Pair(a, b, tolerance, abs(factor))
+    if factor == 1 and not scaling and tolerance is None:  # exports of one part often share their axes
+        pose = np.linalg.inv(a.to_file) @ b.to_file
+        if not isinstance(found := pair.verify(pose), Witness):
+            return pose, found
+    search, is_firm = _Search(pair, scaling), FIRM * doubt < np.diff(a.spreads).max()
+    untried = list(spins(a, b, factor))
+    for play in PLAYS[:-1] if is_firm else PLAYS:
+        for spin in untried.copy():
+            tries = search.tries
+            if fit := search.along(spin, play * a.radius):
+                return fit
+            if search.tries > tries:
+                untried.remove(spin)
+    return None
 
 
 class _Search:
     def __init__(self, pair: Pair, scaling: bool) -> None:
-        self._pair, self._scaling, self._tries = pair, scaling, 0
-        self._witnesses = [np.empty((0, 8)), np.empty((0, 8))]
+        self._pair, self._scaling, self.tries = pair, scaling, 0
+        self._witnesses: list[Witness] = []
 
-    def among(self, untried: list[Spin], plays: tuple[float, ...]) -> tuple[np.ndarray, float] | None:
-        for play in plays:
-            for spin in untried.copy():
-                tries = self._tries
-                if found := next(self._along(spin, play * self._pair.a.radius), None):
-                    return found
-                if self._tries > tries:
-                    untried = [other for other in untried if other is not spin]
+    def along(self, spin: Spin, play: float) -> Fit | None:
+        pair, angle = self._pair, 0.0
+        while self.tries < MOST_TRIES:
+            angle = pair.sweep(spin, self._guides(SWEPT), angle, pair.tolerance + play)
+            if angle >= 2 * np.pi:
+                break
+            self.tries += 1
+            pose, found = self._settled(spin.at(angle), play)
+            if not isinstance(found, Witness):
+                return pose, found
+            if found.excess < 2 * play:  # so slight a difference shows only from a pose as exact as this
+                spin, play = Spin(Spin(pose, spin.axis).at(-angle), spin.axis), found.excess / 2
         return None
 
-    def _along(self, spin: Spin, play: float) -> Iterator[tuple[np.ndarray, float]]:
-        pair, angle = self._pair, 0.0
-        while self._tries < MOST_TRIES:
-            probes = self._led_by_witnesses(SWEPT)
-            angle = pair.sweep(spin, probes, angle, pair.tolerance + play)
-            if angle >= 2 * np.pi:
-                return
-            self._tries += 1
-            pose, deviation, excess = self._settled(spin.at(angle), play)
-            if not excess:
-                yield pose, deviation
-            if excess < 2 * play:  # so slight a difference shows only from a pose as exact as this one
-                spin, play = Spin(Spin(pose, spin.axis).at(-angle), spin.axis), excess / 2
-
-    def _settled(self, pose: np.ndarray, error: float) -> tuple[np.ndarray, float, float]:
-        """The best pose near this one, with its deviation and excess."""
+    def _settled(self, pose: np.ndarray, error: float) -> tuple[np.ndarray, float | Witness]:
+        """The best pose near this one. It is fitted again if it fails at a probe that had no say."""
         pair = self._pair
+        error += max(pair.tolerance - pair.precision, 0)
         for _ in range(RETRIES):
-            on_a, on_b = self._led_by_witnesses(1)
-            pose = refine(pair.a, pair.b, pose, (on_a, on_b), error, pair.tolerance, scaling=self._scaling)
-            deviation, excess = self._verify(pose, on_a, on_b)
-            if excess:  # at a probe that has had its say
+            guides = self._guides(1)
+            pose = refine(pair.a, pair.b, pose, guides, error, pair.precision, scaling=self._scaling)
+            if isinstance(found := pair.verify(pose, guides), Witness):
+                self._witnesses.insert(0, found)
                 break
-            deviation, excess = self._verify(pose, pair.a.probes, pair.b.probes)
-            if not excess:
+            if not isinstance(found := pair.verify(pose), Witness):
                 break
-            error = min(error, excess)
-        return pose, deviation, excess
+            self._witnesses.insert(0, found)
+            error = min(error, found.excess)
+        return pose, found
 
-    def _verify(self, pose: np.ndarray, *sides: np.ndarray) -> tuple[float, float]:
-        deviation = 0.0
-        for side, probes in enumerate(sides):
-            distances, excess = self._pair.gauge(side, probes, pose, PATIENCE)
-            deviation = max(deviation, float(distances.max()))
-            if excess.any():
-                self._witnesses[side] = np.vstack([probes[excess.argmax()], self._witnesses[side]])
-                return deviation, float(excess.max())
-        return deviation, 0.0
-
-    def _led_by_witnesses(self, stride: int) -> list[np.ndarray]:
-        parts = self._pair.a, self._pair.b
+    def _guides(self, stride: int) -> list[np.ndarray]:
+        """On a and on b, led by the latest witnesses."""
         return [
-            np.vstack([own, part.guides[::stride]]) for own, part in zip(self._witnesses, parts, strict=True)
+            np.vstack([*(one.probe for one in self._witnesses if one.side == side), part.guides[::stride]])
+            for side, part in enumerate((self._pair.a, self._pair.b))
         ]

@@ -15,7 +15,7 @@ APART = np.cos(np.radians(8))
 MOST_LANDMARKS = 32
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Spin:
     """A pose from b to a, followed by any turn about an axis through a's centre."""
 

@@ -39,11 +39,13 @@ def write_comparison(path: Path, comparison: Comparison, a: str, b: str) -> None
 
 def _panel(surface: Marked, regions: list[Region], camera: Camera) -> Image.Image:
     panel = Image.fromarray(draw(surface, camera, FINER * PANEL))
-    pen = ImageDraw.Draw(panel)
+    pen, rings = ImageDraw.Draw(panel), np.empty((0, 3))
     for number, region in enumerate(regions, 1):
         x, y, _ = camera.project(np.array(region.centre), FINER * PANEL)
         radius = max(0.6 * np.linalg.norm(region.size) / camera.width * PANEL, LEAST_RING)
-        if radius <= MOST_RING:
+        is_free = (np.hypot(*(rings[:, :2] - [x, y]).T) > FINER * np.maximum(rings[:, 2], radius)).all()
+        if radius <= MOST_RING and is_free:
+            rings = np.vstack([rings, [x, y, radius]])
             pen.circle((x, y), FINER * radius, outline=INKS[region.kind], width=2 * FINER)
             corner = x + 0.8 * FINER * radius, y - 0.8 * FINER * radius
             write(pen, corner, str(number), INK, PANEL, 15 * FINER)

@@ -1,11 +1,12 @@
 """Generated parts whose differences are known exactly. Lengths are in millimetres."""
 
 import numpy as np
-from manifold3d import CrossSection, Manifold
+from manifold3d import CrossSection, Manifold, ManifoldError, Mesh64
 from scipy.spatial.transform import Rotation
 
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.reading import clean_mesh
+from hert.preprocessing.surface import Surface
 
 
 def mesh_of(solid: Manifold) -> Mesh:
@@ -57,3 +58,17 @@ def screw(sides: int = 32) -> Manifold:
     """A bolt with a thread."""
     section = CrossSection.circle(2.7, sides).translate((0.3, 0))
     return section.extrude(12, 8 * sides, 8 * 360) + rod(11, 4, 6, (0, 0, 12))
+
+
+def with_feature(mesh: Mesh, seed: int, boss: bool) -> tuple[Mesh, np.ndarray] | None:
+    """With a hole or boss, a fortieth of the part's length across, and its place. None if it is no solid."""
+    try:
+        solid = Manifold(Mesh64(np.array(mesh.vertices), mesh.faces.astype(np.uint64)))
+    except ManifoldError:
+        return None
+    surface, random, width = Surface.of(mesh), np.random.default_rng(seed), mesh.extents.max() / 40
+    face = random.choice(len(mesh.faces), 1, p=surface.shares)
+    place = mesh.vertices[mesh.faces[face[0]]].mean(axis=0)
+    turn = Rotation.align_vectors(surface.normals(face), [[0, 0, 1]])[0].as_matrix()
+    peg = rod(width, 2 * width, 20, (0, 0, -width)).transform(np.column_stack([turn, place]))
+    return mesh_of(solid + peg if boss else solid - peg), place
