@@ -49,7 +49,9 @@ def mark(pair: Pair, pose: np.ndarray) -> tuple[Marked, ...]:
     differing = [side.differing() for side in sides]
     for side, others in zip(sides, reversed(differing), strict=True):
         side.cut(others)
-    return tuple(side.marked() for side in sides)
+    # A patch counts by its centre, unless the difference is so small that it shows at corners alone.
+    by_worst = not any(side.differs_at_centres for side in sides)
+    return tuple(side.marked(by_worst) for side in sides)
 
 
 class _Patches:
@@ -119,11 +121,13 @@ class _Patches:
         probes = np.pad(points, ((0, 0), (0, 5))) if faces is None else self._own.probes_at(points, faces)
         return np.column_stack([points, *self._pair.gauge(self._side, probes, self._pose, len(probes))])
 
-    def marked(self) -> Marked:
-        # A patch counts by its centre, and one of the finest by its worst spot.
-        is_finest = _lengths(self._patches[:, :4, :3]).max(axis=1) <= FINE * self._own.diameter
-        chosen = np.where(is_finest, self._patches[:, :, EXCESS].argmax(axis=1), CENTRE)
-        spots = self._patches[np.arange(len(chosen)), chosen]
+    @property
+    def differs_at_centres(self) -> bool:
+        return bool(self._patches[:, CENTRE, EXCESS].any())
+
+    def marked(self, by_worst: bool) -> Marked:
+        chosen = self._patches[:, :, EXCESS].argmax(axis=1) if by_worst else CENTRE
+        spots = self._patches[np.arange(len(self._patches)), chosen]
         differs = spots[:, EXCESS] > 0
         inside = enclosed(self._other.tree, moved(spots[differs, :3], self._to_other))
         marks = np.zeros(len(differs), np.uint8)

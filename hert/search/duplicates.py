@@ -116,7 +116,7 @@ class _Grouping:
             # A coarse first part may pass for two finer ones that differ.
             if finest is not subject and not judge(finest, other, *options):
                 continue
-            if verdict.deviation and _slack(other) / verdict.scale < _slack(finest) / 2:
+            if verdict.deviation and other.prepared.slack / verdict.scale < finest.prepared.slack / 2:
                 finest = other
             self._free[places[row]], low, high = False, min(low, size), max(high, size)
             group.append((row, verdict))
@@ -135,7 +135,3 @@ class _Grouping:
             if len(near) < count:
                 return
             count *= 4
-
-
-def _slack(subject: Subject) -> float:
-    return subject.prepared.slack if subject.prepared else 0
