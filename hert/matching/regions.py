@@ -7,7 +7,6 @@ import numpy as np
 
 from hert.matching.gauge import pulls
 from hert.matching.pair import Pair
-from hert.matching.prepared import scale_of
 from hert.matching.tree import Tree, build_tree, enclosed
 from hert.preprocessing.motion import moved
 

@@ -44,7 +44,7 @@ def relate(
 
 
 def _match(a: Prepared, tolerance: float | None, pose: np.ndarray, deviation: float) -> Match:
-    """By the luck of tessellation, a copy may fit only when mirrored in its own plane, or scaled by a hair."""
+    """By luck of tessellation, a copy may fit only when mirrored in its own plane, or scaled by a hair."""
     if tolerance is None and np.linalg.det(pose) < 0 and (symmetry := _fit(a, a, None, -1, False)):
         pose = symmetry[0] @ pose
     scale = float(f"{1 / scale_of(pose):.6g}")
