@@ -10,32 +10,12 @@ from PIL import Image
 from hert import HertError, build_index, open_index
 from hert.search.words import has_words, photo_query, with_kinship, words_query
 from tests.search.small import BOLT, GEAR, SETTINGS, hert
-
-WORDS = ["<pad>", "<unk>", "a", "photo", "of", ".", "hex", "bolt", "gear"]
-SMALL = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+from tests.search.small_siglip import WORDS, save_siglip
 
 
 @pytest.fixture(scope="module")
 def siglip(tmp_path_factory):
-    """A SigLIP with random weights that knows a few words, and its folder."""
-    import tokenizers
-    from transformers import SiglipConfig, SiglipModel
-
-    folder = tmp_path_factory.mktemp("siglip")
-    text = {"vocab_size": len(WORDS), "max_position_embeddings": 12, "bos_token_id": 0, "eos_token_id": 0}
-    torch.manual_seed(0)
-    config = SiglipConfig(
-        text_config=SMALL | text, vision_config=SMALL | {"image_size": 56, "patch_size": 14}
-    )
-    (network := SiglipModel(config).eval()).save_pretrained(folder)
-    (folder / "preprocessor_config.json").write_text('{"image_mean": [0.5], "image_std": [0.5]}')
-    tokenizer = tokenizers.Tokenizer(
-        tokenizers.models.WordLevel({w: n for n, w in enumerate(WORDS)}, "<unk>")
-    )
-    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
-    tokenizer.enable_padding(pad_id=0)
-    tokenizer.save(str(folder / "tokenizer.json"))
-    return network, folder
+    return save_siglip(folder := tmp_path_factory.mktemp("siglip")), folder
 
 
 @pytest.fixture(scope="module")
