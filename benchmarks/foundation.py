@@ -14,10 +14,12 @@ from transformers import AutoModel
 from benchmarks.measure import Row, seconds
 from hert.backbones.embedding import embed, load_backbone
 from hert.backbones.foundation.generic import pixel_statistics
-from hert.backbones.hub import model_file
+from hert.backbones.frozen import load_frozen
+from hert.backbones.hub import hash_weights, model_file
 from hert.backbones.settings import BackboneSettings
 from hert.compute import Compute, one_thread
 from hert.parallel import ordered_map
+from hert.search.settings import IndexSettings
 from hert.storage.rows import Rows
 from hert.storage.shards import update_shard
 
@@ -30,6 +32,9 @@ READERS = 8
 def rows() -> Iterator[Row]:
     compute = Compute.choose("cpu")
     ours, plain = load_backbone("foundation", SETTINGS, None, compute), whole_views(compute.device)
+    of_index = IndexSettings().of_backbones
+    quick = load_frozen("foundation", of_index, hash_weights(of_index.foundation.model), gpu=False)
+    exact = load_backbone("foundation", of_index, None, compute)
     for name, width in STROKES.items():
         views = _drawn_views(8, width)
         yield Row(
@@ -38,6 +43,15 @@ def rows() -> Iterator[Row]:
             seconds(lambda v=views: list(embed(ours, v, compute)), 2) / len(views),
             seconds(lambda v=views: plain(torch.tensor(v[:1])), 2),
             _coverage(views),
+        )
+        vectors = np.array([[quick(each) for each in views], list(embed(exact, views, compute))])
+        cosine = F.cosine_similarity(*torch.tensor(vectors)).min()
+        yield Row(
+            "the same in an index, in eight bits",
+            name,
+            seconds(lambda v=views: [quick(each) for each in v], 2) / len(views),
+            seconds(lambda v=views: list(embed(exact, v, compute)), 2) / len(views),
+            f"baseline: the same views on torch; cosine {cosine:.3f}",
         )
 
 

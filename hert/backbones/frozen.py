@@ -49,7 +49,8 @@ class Batched:
         self._waiting: deque[tuple[np.ndarray, Future[np.ndarray]]] = deque()
 
     def __call__(self, row: np.ndarray) -> np.ndarray:
-        self._waiting.append((row, own := Future()))
+        own: Future[np.ndarray] = Future()
+        self._waiting.append((row, own))
         with self._computing:
             if not own.done():
                 rows, answers = zip(

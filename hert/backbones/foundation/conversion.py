@@ -90,13 +90,13 @@ class _Graph:
             return node("LayerNormalization", x, np.ones(width, np.float32), epsilon=block.epsilon)
 
         def by_head(x: str, layer: Layer) -> str:
-            heads = node("Reshape", self._linear(x, layer), np.int64([0, block.heads, -1]))
+            heads = node("Reshape", self._linear(x, layer), [0, block.heads, -1])
             return node("Transpose", heads, perm=[1, 0, 2])
 
         layers = zip(*(np.split(each, 3, -1) for each in _reading(block.qkv, turn)), strict=True)
         asking = asked = normed(x)
         if is_last:
-            x, asking = (node("Gather", each, np.int64([0])) for each in (x, asking))
+            x, asking = (node("Gather", each, [0]) for each in (x, asking))
         query, key, value = map(by_head, (asking, asked, asked), layers)
         scores = node("FusedMatMul", query, key, transB=1, alpha=(block.heads / width) ** 0.5)
         attended = node("MatMul", node("Softmax", node("Add", scores, bias)), value)
@@ -120,12 +120,13 @@ class _Graph:
     def _after_gelu(self, x: str, layer: Layer) -> str:
         """No rotation passes through GELU, so here each token has a scale of its own."""
         node, (weights, scales), zero = self.node, _quantised(layer[0]), np.uint8(GELU_ZERO)
-        largest = node("Max", node("ReduceMax", x, np.int64([1]), keepdims=0), np.float32(1))
+        largest = node("Max", node("ReduceMax", x, [1], keepdims=0), np.float32(1))
         steps = node("Div", largest, np.float32(255 - GELU_ZERO))
         x = node("QuantizeLinear", x, steps, node("Expand", zero, node("Shape", steps)), axis=0)
         x = node("MatMulIntegerToFloat", x, weights, np.float32(1), scales, zero)
-        return node("Add", node("Mul", x, node("Unsqueeze", steps, np.int64([1]))), layer[1])
+        return node("Add", node("Mul", x, node("Unsqueeze", steps, [1])), layer[1])
 
-    def _constant(self, value: np.ndarray) -> str:
-        self._constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(self._constants)}"))
+    def _constant(self, value: np.ndarray | list[int]) -> str:
+        array = np.asarray(value, np.int64 if isinstance(value, list) else None)
+        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
         return self._constants[-1].name

@@ -22,7 +22,7 @@ class Dino(nn.Module):
         grid = F.interpolate(grid[None], round(settings.size / config["patch_size"]), mode="bicubic")[0]
         projection = affine(weights, "embeddings.patch_embeddings.projection")
         self.patches = Patches(projection, grid.flatten(1).T.contiguous(), *pixel_statistics(settings.model))
-        self.patches.regions *= settings.background == "merge"
+        self.patches.regions.mul_(settings.background == "merge")
         self.size = self.patches.size
         self.class_token = nn.Buffer(weights["embeddings.cls_token"][0] + positions[:1])
         self.blocks = Blocks(

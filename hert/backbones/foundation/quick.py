@@ -14,6 +14,7 @@ from hert.backbones.foundation.patches import tokens_of
 from hert.backbones.hub import is_folder, is_plain_dino, require_weights
 from hert.backbones.settings import FoundationSettings
 from hert.backbones.table import BACKBONES
+from hert.errors import HertError
 from hert.storage.atomic import atomic
 from hert.storage.cache import cache_folder
 from hert.storage.digests import digest_of
@@ -37,7 +38,7 @@ class QuickDino:
         self._layers = onnxruntime.InferenceSession(
             converted["layers"].tobytes(), options, ["CPUExecutionProvider"]
         )
-        self._patches = [converted[name] for name in ("kernel", "positions", "regions")]
+        self._patches = converted["kernel"], converted["positions"], converted["regions"]
         self._settings, self._size = settings, int(converted["size"])
 
     def __call__(self, views: np.ndarray) -> np.ndarray:
@@ -47,11 +48,13 @@ class QuickDino:
             self._layers.run(None, {"tokens": tokens[counts > 0], "counts": counts[counts > 0]})[0][0]
             for tokens, counts in zip(*tokens_of(np, images, *self._patches), strict=True)
         ]
+        if not np.isfinite(vectors).all():
+            raise HertError(f"the model '{self._settings.model}' returned NaN or infinite features")
         return np.mean(vectors, axis=0)
 
     def _resized(self, view: np.ndarray) -> np.ndarray:
         picture = Image.fromarray(view.astype(np.float32))
-        return np.round(picture.resize((self._size, self._size), Image.Resampling.BILINEAR))
+        return np.asarray(picture.resize((self._size, self._size), Image.Resampling.BILINEAR)).round()
 
 
 def load_quick(settings: FoundationSettings, weights: str) -> QuickDino | None:
