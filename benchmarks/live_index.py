@@ -152,11 +152,11 @@ def growth_rows(root: Path, first: int = 100, step: int = 10) -> Iterator[Row]:
 def _mean_average_precision(folder: Path) -> float:
     """Each part searches for all others, and those of its folder are relevant."""
     with hert.open_index(folder) as index:
-        precisions = []
-        for path in index.paths:
-            hits = index.search(index.query_of(path), len(index))
-            if any(relevant := [Path(hit.path).parent == Path(path).parent for hit in hits]):
-                precisions.append(average_precision_score(relevant, -np.arange(len(hits))))
+        folders, precisions = np.array([str(Path(path).parent) for path in index.paths]), []
+        for own, path in enumerate(index.paths):
+            cosines = index.embeddings @ index.embed(index.query_of(path))
+            if (relevant := np.delete(folders == folders[own], own)).any():
+                precisions.append(average_precision_score(relevant, np.delete(cosines, own)))
     return float(np.mean(precisions))
 
 
