@@ -1,7 +1,10 @@
 """Keeps the server's index current, and its model loaded."""
 
+import os
 import sys
+import tempfile
 import threading
+from contextlib import suppress
 
 from hert.errors import HertError
 from hert.search.web.desk import Desk
@@ -28,15 +31,19 @@ class Follower(threading.Thread):
                     self._say(f"Serving the index as it last was: {error}")
                 failing = True
             self._desk.tidy()
+            with suppress(OSError):  # systems delete temporary folders that have lain untouched for days
+                os.utime(tempfile.gettempdir())
             self._stopped.wait(SECONDS_BETWEEN_LOOKS)
 
     def stop(self) -> None:
         self._stopped.set()
 
     def _warm_up(self) -> None:
-        """So that the model and a worker are ready by the time of the first upload."""
+        """So that the model, a worker and the compiled code are ready by the time of the first request."""
         try:
-            self._desk.index.search(_TETRAHEDRON)
+            index = self._desk.index
+            index.search(query := index.query(_TETRAHEDRON))
+            index.compare(query, query)
         except HertError as error:
             self._say(f"Uploads will fail: {error}")
 

@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from hert.search.copy_listing import group_json, groups_csv
-from hert.search.index import open_index
+from hert.search.index import Index, open_index
 from hert.search.web.desk import Desk, TheDesk
 from hert.search.web.parameters import Amount, Count, Position
 from hert.search.web.routes.parts import attachment
@@ -43,9 +43,10 @@ async def duplicates(
     wait: Amount = None,
 ) -> Response:
     """The groups of parts that are the same. After `wait` seconds, the answer is 202."""
-    state = state or desk.index.state
+    index = desk.index
+    state = state or index.state
     with anyio.move_on_after(wait):
-        lines, _ = await _groups(desk, options, state)
+        lines, _ = await _groups(desk, index, options, state)
         page = list(map(json.loads, lines[offset : offset + limit]))
         return JSONResponse({"state": state, "total": len(lines), "groups": page})
     return JSONResponse({"state": state, "pending": True}, 202)
@@ -54,18 +55,19 @@ async def duplicates(
 @router.get("/duplicates.csv", response_class=Response)
 async def duplicates_table(desk: TheDesk, options: TheOptions, state: str | None = None) -> Response:
     """All groups, for a spreadsheet."""
-    _, table = await _groups(desk, options, state or desk.index.state)
+    index = desk.index
+    _, table = await _groups(desk, index, options, state or index.state)
     return Response(table, headers=attachment("duplicates.csv"), media_type="text/csv")
 
 
-async def _groups(desk: Desk, options: Options, state: str) -> Groups:
+async def _groups(desk: Desk, index: Index, options: Options, state: str) -> Groups:
     key = "duplicates", options, state
-    if state != desk.index.state and key not in desk.long_jobs:
+    if state != index.state and key not in desk.long_jobs:
         raise HTTPException(
             410, "the index has changed, and this list is forgotten: ask again without `state`"
         )
-    threads = max(desk.index.threads // 2, 1)  # the other cores stay free for other requests
-    work = partial(_find, desk.index.folder, desk.index.meshes, threads, options)
+    threads = max(index.threads // 2, 1)  # the other cores stay free for other requests
+    work = partial(_find, index.folder, index.meshes, threads, options)
     return await desk.long_jobs.result(key, work)
 
 
