@@ -1,4 +1,7 @@
+import json
+
 from hert.errors import HertError
+from hert.pipeline import indexes, state
 from hert.pipeline.build import Build
 from hert.pipeline.params import NAME
 from hert.pipeline.stages import PHASES
@@ -11,6 +14,7 @@ except HertError as error:
 
 wildcard_constraints:
     dataset=NAME,
+    index=NAME,
     name=r"[\w.+-]+",
 
 
@@ -18,6 +22,7 @@ include: "rules/catalog.smk"
 include: "rules/shapes.smk"
 include: "rules/features.smk"
 include: "rules/results.smk"
+include: "rules/indexes.smk"
 
 
 # A target for each phase: what each stage of dvc.yaml runs.

@@ -1,12 +1,15 @@
 """Commands that make a workspace and run its jobs."""
 
+import os
 import shlex
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
 from hert.errors import HertError
+from hert.parallel import ONE_THREAD
 
 
 @click.command()
@@ -35,19 +38,40 @@ def init(folder: Path, datasets: tuple[str, ...], up: str | None) -> None:
     click.echo(f"Build it with: cd {shlex.quote(str(folder))} && snakemake  (or: dvc repro)")
 
 
+def _job_options(command: Any) -> Any:
+    command = click.option("--threads", default=1)(command)
+    command = click.option("--gpus", default=0)(command)
+    return click.option("--log", type=Path, required=True)(command)
+
+
 @click.command(hidden=True)
 @click.argument("stage")
 @click.argument("dataset", default="")
 @click.argument("name", default="")
-@click.option("--threads", default=1)
-@click.option("--gpus", default=0)
-@click.option("--log", type=Path, required=True)
+@_job_options
 def job(stage: str, dataset: str, name: str, threads: int, gpus: int, log: Path) -> None:
     """Run one job. Snakemake calls this."""
     from hert.pipeline.runner import log_to, run_job
 
     log_to(log)
     run_job((stage, dataset, name), threads, gpus > 0)
+
+
+@click.command("index-job", hidden=True)
+@click.argument("index")
+@click.argument("step", type=click.Choice(["survey", "shard", "join"]))
+@click.argument("shard", nargs=-1)
+@_job_options
+def index_job(index: str, step: str, shard: tuple[str, ...], threads: int, gpus: int, log: Path) -> None:
+    """Run one job of an index. Snakemake calls this."""
+    os.environ.update(ONE_THREAD)  # before NumPy is imported
+    from hert.cli.index_jobs import IndexJobs
+    from hert.pipeline.runner import log_to
+    from hert.pipeline.state import announce_job
+
+    log_to(log)
+    with announce_job():
+        print(getattr(IndexJobs(index, threads, gpus > 0), step)(*shard))
 
 
 @click.command(hidden=True)

@@ -10,17 +10,19 @@ import os
 import secrets
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient, flag
 
 from hert.errors import HertError
-from hert.pipeline import stages, state
+from hert.pipeline import indexes, stages, state
 from hert.pipeline.dvc_stamps import record_phase, update_for_dvc
 from hert.pipeline.forcing import forced_jobs, note_work
 from hert.pipeline.jobs import Job
-from hert.pipeline.params import is_absent, read_params, resolve
+from hert.pipeline.params import is_absent, read_params, resolve, resolve_indexes
 from hert.pipeline.plan import plan
 from hert.pipeline.receipts import describe_absent, is_fresh
 from hert.pipeline.rejected import describe_rejected, read_rejected
@@ -40,7 +42,6 @@ class Build:
         """Takes the workspace's lock, and compares every receipt with the present state."""
         os.environ.update(KEEP_FREED_MEMORY)  # for the jobs: page faults cost a fifth of training's time
         self._workflow = workflow
-        self._stale: set[str] | None = None
         overrides = dict(workflow.config)
         only = overrides.pop("only", None)
         if not workflow.is_main_process:  # a cluster node, which parses the Snakefile again for its one job
@@ -59,8 +60,6 @@ class Build:
 
     def inputs(self, stage: str) -> Callable[[Any], list[str]]:
         def of_job(wildcards: Any) -> list[str]:
-            if self._stale is None:  # no sooner: Snakemake tells what is forced once it has read the rules
-                self._stale = self._start_run()
             job = self._jobs[stage, wildcards.get("dataset", ""), wildcards.get("name", "")]
             files = [str(path) for path in (*job.inputs, state.RUN)]
             return files if str(job) in self._stale else ancient(files)
@@ -75,12 +74,19 @@ class Build:
         return "logs/" + "-".join([*self._wildcards(stage), stage]) + ".log"
 
     def command(self, stage: str) -> str:
-        """Snakemake fills in the braces, and `:q` quotes for the system's shell."""
         names = " ".join(
             name.replace("{", "{wildcards.").replace("}", ":q}") for name in self._wildcards(stage)
         )
-        options = "--threads {threads} --gpus {resources.gpu} --log {log:q}"
-        return f"{{build.python:q}} -P -m hert job {stage} {names} {options}"
+        return _hert(f"job {stage} {names}")
+
+    def index_command(self, step: str) -> str:
+        return _hert(f"index-job {{wildcards.index}} {step}")
+
+    def index_targets(self, _wildcards: Any) -> list[str]:
+        if not self._indexes:
+            raise WorkflowError("params.yaml lists no such index: add `indexes: {name: {path: folder}}`")
+        _ = self._stale  # starts the run
+        return [indexes.JOINED.format(index=name) for name in self._indexes]
 
     def targets(self, *phases: str) -> list[str]:
         return [str(job.receipt) for job in self._jobs.values() if stages.STAGES[job.stage].phase in phases]
@@ -89,6 +95,8 @@ class Build:
         record_phase(self._jobs.values())
         if set(self._workflow.dag_settings.targets) - {"all", "tables"}:
             return  # only part of the build was asked for
+        if self._indexes:
+            print("Indexes are built by `snakemake index`")
         for name in self._names:
             labelling = json.loads(at(layout.LABELLING, name).read_bytes())
             print(
@@ -100,15 +108,20 @@ class Build:
             print(f"Report: {at(layout.REPORT, name)}", flush=True)
 
     def _select(self, params: dict[str, Any], only: object) -> None:
-        datasets = resolve(params)
-        if only is not None and only not in datasets:
-            raise HertError(f"only={only}: params.yaml lists {', '.join(datasets)}")
+        datasets, listed_indexes = resolve(params), resolve_indexes(params)
+        if only is not None and only not in (listed := [*datasets, *listed_indexes]):
+            raise HertError(f"only={only}: params.yaml lists {', '.join(listed)}")
+        self._indexes = [name for name in listed_indexes if only in (None, name)]
         self._names = [name for name in datasets if only in (None, name)]
         self._all_jobs = plan(datasets)
         self._jobs = {job.key: job for job in self._all_jobs if only in (None, job.dataset)}
 
-    def _start_run(self) -> set[str]:
-        """Tell the jobs what is asked of them, and return the stale ones."""
+    @cached_property
+    def _stale(self) -> set[str]:
+        """Starts the run, by telling the jobs what is asked of them.
+
+        Only input functions may ask for it: Snakemake tells what is forced once it has read the rules.
+        """
         _skip_backups(self._workflow.persistence)
         if not self._workflow.is_main_process:
             return set()
@@ -130,6 +143,13 @@ class Build:
     @staticmethod
     def _wildcards(stage: str) -> list[str]:
         return [name for name in ("{dataset}", "{name}") if name in stages.receipt_pattern(stage)]
+
+
+def _hert(words: str) -> str:
+    """Snakemake fills in the braces, and `:q` quotes for the system's shell."""
+    return (
+        "{build.python:q} -P -m hert " + words + " --threads {threads} --gpus {resources.gpu} --log {log:q}"
+    )
 
 
 def _skip_backups(persistence: Any) -> None:

@@ -16,12 +16,14 @@ from hert.datasets.table import PRESETS
 from hert.errors import HertError
 from hert.evaluation.settings import BenchmarkSettings
 from hert.methods.settings import MethodSettings
+from hert.pipeline.indexes import ShardedIndex
 from hert.preprocessing.settings import PreprocessSettings, Up
 from hert.running.plugins import check_own_settings
 from hert.running.validation import merge, validate
 
 PARAMS = Path("params.yaml")
 NAME = r"[A-Za-z][A-Za-z0-9_-]*"  # safe in a path, a DVC key and a shell command
+LISTS = ("datasets", "indexes")  # the keys of params.yaml that are not sections of settings
 
 
 @dataclass(frozen=True)
@@ -108,13 +110,30 @@ def read_params(path: Path = PARAMS) -> dict[str, Any]:
 
 def resolve(params: Mapping[str, Any]) -> dict[str, Dataset]:
     """The validated settings of each data set."""
-    listed = params.get("datasets")
-    if not isinstance(listed, dict) or not listed:
+    listed, indexes = params.get("datasets") or {}, resolve_indexes(params)
+    if not isinstance(listed, dict) or not (listed or indexes):
         raise HertError("datasets: should list at least one data set, as `name: {path: folder}`")
     # A section whose keys have all been deleted reads as null.
-    common: dict = {key: {} if value is None else value for key, value in params.items() if key != "datasets"}
+    common: dict = {key: {} if value is None else value for key, value in params.items() if key not in LISTS}
     validate(Sections, common)  # first, so that a fault here is not blamed on a data set
     return {name: _resolve_one(name, common, own) for name, own in listed.items()}
+
+
+def resolve_indexes(params: Mapping[str, Any]) -> dict[str, ShardedIndex]:
+    """An index's own `settings` are checked by its first job, as they are the part search's to judge."""
+    listed = params.get("indexes") or {}
+    if not isinstance(listed, dict):
+        raise HertError("indexes: should list each index as `name: {path: folder}`")
+    for name in listed:
+        _check_name("indexes", name)
+    return {name: validate(ShardedIndex, own, f"indexes.{name}") for name, own in listed.items()}
+
+
+def _check_name(where: str, name: object) -> None:
+    if not isinstance(name, str) or not re.fullmatch(NAME, name) or name == "raw":
+        raise HertError(
+            f"{where}.{name}: a name starts with a letter, holds letters, digits, - and _, and is not 'raw'"
+        )
 
 
 def _experiments_home() -> Path | None:
@@ -129,10 +148,7 @@ def _found(path: Path) -> Path:
 
 
 def _resolve_one(name: object, common: Mapping[str, Any], own: object) -> Dataset:
-    if not isinstance(name, str) or not re.fullmatch(NAME, name) or name == "raw":
-        raise HertError(
-            f"datasets.{name}: a name starts with a letter, holds letters, digits, - and _, and is not 'raw'"
-        )
+    _check_name("datasets", name)
     if not isinstance(own, Mapping):
         raise HertError(f"datasets.{name}: should hold keys and values, as `{{path: folder}}`")
     own = {"preset": name if name in PRESETS else None, **own}

@@ -24,7 +24,7 @@ def plan(datasets: Mapping[str, Dataset]) -> list[Job]:
     presets = {name: dataset.preset for name, dataset in datasets.items()}
     results = (layout.SCORES, layout.LABELLING, layout.REPORT, layout.CARD)
     inputs = [at(pattern, name) for name in datasets for pattern in results]
-    return [*jobs, Job("tabulate", settings=presets, inputs=inputs)]
+    return [*jobs, Job("tabulate", settings=presets, inputs=inputs)] if datasets else []
 
 
 def shard_names(dataset: Dataset) -> list[str]:

@@ -41,6 +41,7 @@ def init(folder: Path, datasets: Mapping[str, Path | None], up: str | None) -> N
         params, heading = {"datasets": {}, **json.loads(json.dumps(asdict(Sections())))}, PARAMS_HEADING
         datasets = datasets or {"demo": None}
     for name, path in datasets.items():
+        params["datasets"] = params.get("datasets") or {}  # it may have listed only indexes
         entry = _entry(folder, name, path, up)
         listed = params["datasets"].setdefault(name, entry)
         if any(listed.get(key) != entry[key] for key in ("path", "up") if key in entry):

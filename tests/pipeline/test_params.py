@@ -34,6 +34,10 @@ def settings(tmp_path, text):
         ("  b: {up: y}", "datasets.b.path: missing"),
         ("  b: {path: x, preset: mn40}", "datasets.b.preset"),
         ("  b: {path: x, tuning: {hertt: y}}", "datasets.b.tuning has 'hertt'"),
+        ("indexes: {a: {path: x, shard: 2}}", "indexes.a.shard: unknown key; did you mean 'shards'"),
+        ("indexes: {a: {path: x, shards: 0}}", "indexes.a.shards: should be greater than or equal to 1"),
+        ("indexes: {../a: {path: x}}", r"indexes.../a: a name"),
+        ("indexes: [a]", "indexes: should list"),
         ("  a b: {path: x}", "datasets.a b: a name"),
     ],
 )

@@ -7,8 +7,9 @@ latency-wait: 60
 # Rules ask for their own threads, memory, time and GPUs. Name your partitions here:
 # default-resources:
 #   slurm_partition: cpu
-# On a cluster without GPUs, set these three to 0.
+# On a cluster without GPUs, set these four to 0.
 set-resources:
   train_backbone: {gpu: 1}
   embed: {gpu: 1}
   fit_methods: {gpu: 1}
+  index_shard: {gpu: 1}
