@@ -1,9 +1,10 @@
-"""Whole builds through Snakemake and DVC, and how long each takes to find that nothing is to be done."""
+"""Whole builds beside the first release's, and how long it takes to find that nothing is to be done."""
 
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,7 +12,8 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from benchmarks.measure import Row, seconds
+from benchmarks.measure import SHARED_DATA, Row, seconds
+from benchmarks.release import RELEASE, TODAY, Program, released
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
 from hert.pipeline.params import read_params
@@ -27,6 +29,13 @@ LIGHT = {
     "methods": {"hert": {"hre": {"hidden": 16, "code": 8, "epochs": 1}, "set": {"width": 8, "epochs": 1}}},
     "benchmark": {"feature_sets": ["foundation"], "methods": ["hert"], "seeds": 1, "leave_one_out": False},
 }
+PHASES = ("preprocess", "train", "features", "fit", "all")  # each builds what those before it have left
+QUICK = {
+    "shards": {"count": 1},
+    "backbones": {"pointnet": {"epochs": 10}, "shapenets": {"epochs": 10}},
+    "benchmark": {"methods": ["hert"], "seeds": 1},
+}
+REAL_SETS = {"so-esb": ("unknown", {"catalog": {"counts": "os", "partial": True}}), "so-psb": ("y", {})}
 
 
 def run(workspace: Path, *command: str) -> None:
@@ -38,31 +47,63 @@ def change_params(workspace: Path, changes: dict) -> None:
 
 
 def rows() -> Iterator[Row]:
-    for count in (250, 10_000):
-        with tempfile.TemporaryDirectory() as folder:
-            workspace = Path(folder, "workspace")
-            meshes = _copies_of_parts(Path(folder), count)
-            init(workspace, {"parts": meshes}, "z")
-            change_params(workspace, LIGHT)
-            run(workspace, "snakemake")
-            run(workspace, "dvc", "repro")
-            time.sleep(2)  # hashes of files that have only just been written are not remembered
-            for tool in ("snakemake", "dvc repro"):
-                yield Row(f"nothing to do, `{tool}`", f"{count:,} meshes", _timed(workspace, tool, repeats=3))
-            shutil.copy(meshes / find_meshes(meshes)[0], meshes / f"{find_meshes(meshes)[0]}.copy.stl")
-            yield Row(
-                "one more mesh, `snakemake features`",
-                f"{count:,} meshes",
-                _timed(workspace, "snakemake features"),
-            )
+    with tempfile.TemporaryDirectory() as folder:
+        fetch("demo", parts := Path(folder, "parts"), CatalogSettings(demo_parts=36, demo_classes=6))
+        next(_beside_release(parts, "z", QUICK, ""))  # so that Numba's compiling is not timed
+        yield from _beside_release(parts, "z", QUICK, "36 generated parts; `hert`, one seed")
+    yield from _rerun_rows(250)
 
 
 def long_rows() -> Iterator[Row]:
+    for name, (up, changes) in REAL_SETS.items():
+        if (archive := SHARED_DATA / f"{name}.tar.xz").exists():
+            with tempfile.TemporaryDirectory() as folder, tarfile.open(archive) as files:
+                files.extractall(folder, filter="data")
+                yield from _beside_release(Path(folder, name), up, changes, name)
+    yield from _rerun_rows(10_000)
     for tool in ("snakemake", "dvc repro"):
         with tempfile.TemporaryDirectory() as folder:
             init(Path(folder), {}, None)
             yield Row(f"meshes to report, `{tool}`", "the demo", _timed(Path(folder), tool))
     yield from _growth_rows()
+
+
+def _beside_release(meshes: Path, up: str, changes: dict, about: str) -> Iterator[Row]:
+    """Both do the work that the release's params.yaml asks for: its backbones, methods, epochs and seeds."""
+    with tempfile.TemporaryDirectory() as folder:
+        release, ours, theirs = released(), Path(folder, "today"), Path(folder, "release")
+        for program, workspace in (TODAY, ours), (release, theirs):
+            program.run("init", workspace, "--dataset", f"{meshes.name}={meshes}", "--up", up)
+        change_params(theirs, changes)
+        shutil.copy(theirs / "params.yaml", ours)
+        change_params(ours, {"backbones": {"beside_foundation": []}})
+        times = []
+        for phase in PHASES:
+            times.append((_cpu_seconds(TODAY, ours, phase), _cpu_seconds(release, theirs, phase)))
+            yield Row(f"`snakemake {phase}`", about, *times[-1], note=f"CPU time; baseline: {RELEASE}")
+        yield Row("meshes to report", about, *map(sum, zip(*times, strict=True)), note="the sum of those")
+
+
+def _cpu_seconds(program: Program, workspace: Path, phase: str) -> float:
+    before = os.times()
+    program.run(phase, "--cores", 1, module="snakemake", cwd=workspace)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def _rerun_rows(count: int) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        workspace, about = Path(folder, "workspace"), f"{count:,} meshes"
+        meshes = _copies_of_parts(Path(folder), count)
+        init(workspace, {"parts": meshes}, "z")
+        change_params(workspace, LIGHT)
+        run(workspace, "snakemake")
+        run(workspace, "dvc", "repro")
+        time.sleep(2)  # hashes of files that have only just been written are not remembered
+        for tool in ("snakemake", "dvc repro"):
+            yield Row(f"nothing to do, `{tool}`", about, _timed(workspace, tool, repeats=3))
+        shutil.copy(meshes / find_meshes(meshes)[0], meshes / f"{find_meshes(meshes)[0]}.copy.stl")
+        yield Row("one more mesh, `snakemake features`", about, _timed(workspace, "snakemake features"))
 
 
 def _growth_rows() -> Iterator[Row]:
