@@ -103,9 +103,16 @@ class Index:
             raise HertError(f"{query.name} has no embedding, as it was not rendered for this index")
         return direction(self.model.attach(self.model.place(query.features)))
 
-    def query(self, mesh: MeshLike, unit: Unit | None = None) -> Query:
-        """Render and embed a mesh once, for any number of searches. `unit` defaults to the index's."""
-        return self._read(mesh, unit, lambda given: self._encoder().encode(given, bodies=False))
+    def query(self, mesh: MeshLike, unit: Unit | None = None, *, bodies: bool = False) -> Query:
+        """Render and embed a mesh once, for any number of searches. `unit` defaults to the index's.
+
+        With `bodies`, it also serves `where_used`.
+        """
+
+        def encode(given: Any) -> list[Shape] | Failure:
+            return self._encoder().encode(given, bodies=bodies, embed_bodies=False)
+
+        return self._read(mesh, unit, encode, bodies)
 
     def measure(self, mesh: MeshLike, unit: Unit | None = None) -> Query:
         """A query that has the mesh's bodies. It finds only copies, as it needs no model and no Blender."""
@@ -164,9 +171,6 @@ class Index:
         """The files that hold this very part, each with its `count`."""
         from hert.search.uses import where_used
 
-        if isinstance(mesh, Query) and mesh.row is None and not mesh.bodies and mesh.features:
-            surface = self.surface(mesh)  # a query that was made for searching has not been split
-            mesh = replace(mesh, bodies=self.measure((surface.vertices, surface.faces), "mm").bodies)
         return where_used(self, mesh if isinstance(mesh, Query) else self.measure(mesh))
 
     def part(self, path: str, body: int = 0) -> Part:
@@ -246,7 +250,7 @@ class Index:
         mesh: MeshLike,
         unit: Unit | None,
         compute: Callable[[Any], list[Shape] | Failure],
-        bodies: bool = False,
+        bodies: bool,
     ) -> Query:
         """Nothing is computed for a file whose content the index holds."""
         if unit not in (None, *MILLIMETRES):
@@ -262,7 +266,7 @@ class Index:
         if isinstance(shapes, Failure):
             raise Refused(name, shapes.cause, shapes.of_machine)
         whole, *others = (shape.scaled(millimetres(name, unit or self.settings.unit)) for shape in shapes)
-        return Query(name, whole, key=key and f"{key}/0", bodies=tuple(others))
+        return Query(name, whole, key=key and f"{key}/0", bodies=tuple(others) if bodies else None)
 
     def _encoder(self) -> Encoder:
         with self._loading:

@@ -43,7 +43,7 @@ class Query:
     shape: Shape  # in millimetres
     row: int | None = None  # of a part of the index, whose file is left out of its own results
     key: str | None = None  # as `Store.key`: the same for the same content
-    bodies: tuple[Shape, ...] = ()  # of a mesh from outside the index, if it has several
+    bodies: tuple[Shape, ...] | None = None  # of a mesh that was split into them; empty if it is of one
     is_mesh: bool = True
 
     @property

@@ -26,6 +26,10 @@ def where_used(index: "Index", query: Query) -> list[Part]:
     """
     store = index.store
     require_bodies(index)
+    if query.row is None and query.bodies is None:
+        raise HertError(
+            f"{query.name} was not split into bodies: give the mesh, or `query(..., bodies=True)`"
+        )
     uses = {}  # by the row of a file: the row to show, and the count
     for file, rows in _by_file(index, query, store.alive).items():
         if bodies := [row for row in rows if row != file]:
@@ -70,7 +74,7 @@ def _by_file(index: "Index", query: Query, allowed: np.ndarray) -> dict[int, lis
 
 def _as_subassembly(index: "Index", query: Query) -> dict[int, int]:
     """By file, how often it holds all the query's bodies, standing to each other as they do there."""
-    store, bodies = index.store, list(query.bodies)
+    store, bodies = index.store, list(query.bodies or ())
     if query.row is not None and not store.columns["body"][query.row]:
         bodies = [store.shape(row) for row in store.rows_of_file(query.row)[1:]]
     if not bodies:

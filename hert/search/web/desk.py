@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from math import inf
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -22,6 +23,7 @@ from hert.search.web.uploads import Uploads
 
 R = TypeVar("R")
 Reader = Callable[[Index, Path, Unit | None], Query]
+_WHOLE_QUERY = partial(Index.query, bodies=True)  # one upload serves every job
 Lane = Literal[
     "looking up",
     "drawing",
@@ -58,7 +60,7 @@ class Desk:
         """`work` is given the index as it is when its turn comes, so a queue keeps no old one in memory."""
         return await anyio.to_thread.run_sync(lambda: work(self.index), limiter=self._lanes[lane])
 
-    async def take(self, request: Request, file: SentFile, reader: Reader = Index.query) -> Reference:
+    async def take(self, request: Request, file: SentFile, reader: Reader = _WHOLE_QUERY) -> Reference:
         """Make a query of the file that is the request's body, and remember it."""
 
         def read(index: Index) -> Reference:
