@@ -27,7 +27,7 @@ _SCRAP_AREA = 1e-4  # an open piece with a smaller share of its item is a scrap
 # An assembly has a few kinds of sheet or damaged part. With more, it is one model drawn in patches.
 _MOST_OPEN, _MOST_OPEN_SHARE = 2, 0.05
 # So is a crowd of different solids that are pushed into each other.
-_CROWD, _MOST_OVERLAPPING = 32, 1 / 3
+_CROWD, _MOST_OVERLAPPING = 12, 1 / 4
 _DOUBLE_SIDED = 1.9  # times as many faces, if those wound the other way are counted too
 # How far the vertices of two copies may differ: by their size, and by their coordinates, for float32.
 _SAME_BY_SIZE, _SAME_BY_PLACE = 2e-5, 4e-7
@@ -88,7 +88,7 @@ def _split(item: Item, mesh: Mesh) -> list[Body]:
     closed_kinds, open_kinds = (_kinds(pieces.areas[chosen]) for chosen in (closed, kept & ~closed))
     if (
         not 1 < kept.sum() <= limits.PIECES
-        or open_kinds > max(_MOST_OPEN, _MOST_OPEN_SHARE * closed.sum())
+        or open_kinds > max(_MOST_OPEN, _MOST_OPEN_SHARE * closed_kinds)
         or (closed_kinds > _CROWD and overlapping(pieces_of, pieces) > _MOST_OVERLAPPING)
     ):
         return [Body(mesh, item.places, pieces.volume, names, declared=True)]
