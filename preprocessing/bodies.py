@@ -120,13 +120,14 @@ def _sewn(bodies: list[Body]) -> list[Body]:
     vertices = placed.vertices + 0.0  # -0.0 becomes 0.0
     pool = Mesh(vertices, welded(vertices, placed.corners).reshape(-1, 3))
     pieces = solids(pool)
-    closed = np.isfinite(pieces.volumes)
     owners = np.repeat(np.arange(len(sheets)), [len(body.mesh.faces) * len(body.places) for body in sheets])
+    firsts = owners[np.unique(pieces.labels, return_index=True)[1]]
+    # A solid within one of them is a piece of a model that was left whole.
+    closed = np.isfinite(pieces.volumes) & (np.bincount(pieces.labels, owners != firsts[pieces.labels]) > 0)
     is_used = np.bincount(owners, closed[pieces.labels]) > np.bincount(owners) / 2
     used = {body for body, yes in zip(sheets, is_used, strict=True) if yes}
-    first_faces = np.unique(pieces.labels, return_index=True)[1]
     return [body for body in bodies if body not in used] + [
-        Body(piece, IN_PLACE, pieces.volumes[number], sheets[owners[first_faces[number]]].names, True)
+        Body(piece, IN_PLACE, pieces.volumes[number], sheets[firsts[number]].names, True)
         for number, piece in _meshes(pool, pieces, closed & (np.cumsum(closed) <= limits.PIECES))
     ]
 

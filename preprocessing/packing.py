@@ -31,7 +31,7 @@ def unpack(packed: bytes) -> Mesh:
     """Vertices that were less than a step apart may now coincide, so a face may have no area."""
     *origin, step, count = _HEADER.unpack_from(packed)
     runs = np.frombuffer(zlib.decompress(packed[_HEADER.size :]), np.uint8).reshape(4, -1)
-    unsigned = np.stack(runs, axis=1).view("<i4").reshape(3, -1)
+    unsigned = np.stack(list(runs), axis=1).view("<i4").reshape(3, -1)
     differences = (unsigned >> 1) ^ -(unsigned & 1)
     rows = np.ascontiguousarray(differences.cumsum(axis=1, dtype=np.int32).T)
     return Mesh(rows[:count] * step + origin, rows[count:])

@@ -123,6 +123,5 @@ def _stand_apart(bodies: list[Body]) -> bool:
         return False
     placed = [moved(body.mesh.vertices, place) for body in bodies for place in body.places]
     low, high = (np.array([end(points, axis=0) for points in placed]) for end in (np.min, np.max))
-    return bool(
-        (np.less_equal(low[:, None], high) & np.less_equal(low, high[:, None])).all(axis=2).sum() == len(low)
-    )
+    meets = ((low[:, None] <= high) & (low <= high[:, None])).all(axis=2)
+    return not np.triu(meets, 1).any()

@@ -61,7 +61,7 @@ def nameless(data: memoryview) -> tuple[bytes, dict[int, str]]:
     """The compact text, and the name of each product definition that has one, by its entity number."""
     strings: list[bytes] = []
     text = compact(data, strings)
-    names, versions, definitions = {}, {}, {}
+    names, versions, definitions = {}, dict[bytes, bytes](), dict[bytes, bytes]()
     for match in _PRODUCT.finditer(text):
         number = text[text.rfind(b"#", 0, match.start()) + 1 : match.start()]
         if not match[1]:  # its part number and its name, which are often the same

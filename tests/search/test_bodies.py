@@ -151,6 +151,12 @@ def test_a_model_drawn_in_patches_or_in_overlapping_solids_stays_whole():
     assert len(bodies(*(moved(cube, 20 * n) for n, cube in enumerate(cubes)))) == 40
 
 
+def test_the_solids_of_models_that_stay_whole_are_no_bodies(glb):
+    model = together(PIN, *(moved(side, 50 * n) for n, side in enumerate(sides_of(BRACKET), 1)))
+    found = glb(("Small", model, [place()]), ("Large", moved(model, 0, 99, scale=2), [place()])).bodies
+    assert [body.name for body in found] == ["Large", "Small"]
+
+
 def test_only_likely_parts_are_embedded(glb):
     found = glb(*MACHINE, ("Block", CUBE, [place(0, -50)])).bodies
     assert [body.worth_embedding for body in found] == [True, False, True]
