@@ -106,7 +106,7 @@ class Index:
     def query(self, mesh: MeshLike, unit: Unit | None = None, *, bodies: bool = False) -> Query:
         """Render and embed a mesh once, for any number of searches. `unit` defaults to the index's.
 
-        With `bodies`, it also serves `where_used`.
+        With `bodies`, it keeps the file's own bodies for `where_used`.
         """
 
         def encode(given: Any) -> list[Shape] | Failure:
@@ -171,7 +171,11 @@ class Index:
         """The files that hold this very part, each with its `count`."""
         from hert.search.uses import where_used
 
-        return where_used(self, mesh if isinstance(mesh, Query) else self.measure(mesh))
+        query = mesh if isinstance(mesh, Query) else self.measure(mesh)
+        if query.row is None and query.bodies is None:  # it was made for searching, so its surface is split
+            surface = self.surface(query)
+            query = replace(query, bodies=self.measure((surface.vertices, surface.faces), "mm").bodies)
+        return where_used(self, query)
 
     def part(self, path: str, body: int = 0) -> Part:
         return self.store.part(self._row(path, body))

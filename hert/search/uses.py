@@ -26,10 +26,6 @@ def where_used(index: "Index", query: Query) -> list[Part]:
     """
     store = index.store
     require_bodies(index)
-    if query.row is None and query.bodies is None:
-        raise HertError(
-            f"{query.name} was not split into bodies: give the mesh, or `query(..., bodies=True)`"
-        )
     uses = {}  # by the row of a file: the row to show, and the count
     for file, rows in _by_file(index, query, store.alive).items():
         if bodies := [row for row in rows if row != file]:
