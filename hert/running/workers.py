@@ -203,14 +203,16 @@ class _Process:
         path = [entry for entry in sys.path if not PurePath(entry).match("bpy/*/scripts/modules")]
         # Unlike multiprocessing, this neither runs the host's script again nor starts further processes.
         command = [sys.executable, "-c", START, self.folder.name, *path]
-        self._child: Any = subprocess.Popen(
+        self._child = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
         )
-        self._answers, self._usage = listen(self._child.stdout), psutil.Process(self._child.pid)
+        assert self._child.stdin and self._child.stdout
+        self._requests, self._answers = self._child.stdin, listen(self._child.stdout)
+        self._usage = psutil.Process(self._child.pid)
 
     def ask(self, function: Callable[[Any], R], item: object, timeout: float) -> R | Failure | Unexplained:
         self.reusable = False
-        send(self._child.stdin, cloudpickle.dumps((function, item)))
+        send(self._requests, cloudpickle.dumps((function, item)))
         if isinstance(answer := self._wait(timeout), Failure):
             return answer
         if answer is None:
@@ -233,7 +235,7 @@ class _Process:
     def end(self) -> None:
         self._child.kill()
         with suppress(OSError):
-            self._child.stdin.close()
+            self._requests.close()
         self._child.wait()
         self.folder.cleanup()
 

@@ -45,9 +45,10 @@ class SiglipVision(nn.Module):
         self.widen = after_norm(affine(weights, "head.layernorm"), affine(weights, "head.mlp.fc1"))
         self.narrow = linear(*affine(weights, "head.mlp.fc2"))
 
-        regions, self.patches.regions = self.patches.regions, torch.zeros_like(self.patches.regions)
+        regions = self.patches.regions.clone()
+        self.patches.regions.zero_()
         if settings.background == "merge":
-            self.patches.regions = regions * ~self._registers()
+            self.patches.regions.copy_(regions * ~self._registers())
 
     def forward(self, images: Tensor) -> Tensor:
         """N x size x size grey levels -> N x d."""
