@@ -18,7 +18,7 @@ STARTING = 2  # queries, which load the libraries
 
 
 def rows() -> Iterator[Row]:
-    return _rows(parts=40, queries=16, repeats=2)
+    return _rows(parts=64, queries=16, repeats=1)
 
 
 def long_rows() -> Iterator[Row]:

@@ -26,7 +26,8 @@ def geometry(surface: Surface) -> np.ndarray:
     """LENGTH float32 numbers, to be compared by cosine once the mean of a collection is taken away."""
     variances, axes = np.linalg.eigh(surface.covariance)
     surface = surface.moved(axes.T, variances.sum() ** -0.5)
-    lopsided = (surface.sample(np.random.RandomState(0).random_sample((2, 16_384)))[0] ** 3).sum(0)
+    points = surface.sample(np.random.RandomState(0).random_sample((2, 16_384)))[0]
+    lopsided = (points * points * points).sum(0)  # NumPy's power is far slower
     probes = probe(surface.moved(np.diag(np.copysign(1, lopsided)), 1))  # each axis towards the longer tail
 
     spread = np.sqrt(np.maximum(variances / variances.sum(), THINNEST**2))
