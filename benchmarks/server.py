@@ -92,8 +92,8 @@ def _under_abuse(program: Program, root: Path, queries: list[Path]) -> dict[str,
     times = {}
     with _served(program, root) as server, server.client() as http, ExitStack() as connections:
         hammer(server, [upload(file) for file in queries], 4, lambda: False)  # starts the workers
-        view = get("triangles", path=_paths(http)[0])
-        _time(http, view)
+        first, view = (get("triangles", path=path) for path in _paths(http)[:2])
+        _time(http, first)
         with ExitStack() as abandoned:
             for file in (2 * queries)[:40]:
                 abandoned.enter_context(server.begin_upload(file.read_bytes()))

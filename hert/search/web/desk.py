@@ -46,7 +46,7 @@ class Desk:
         # Each kind of work has threads of its own, so that it never waits behind another kind.
         widths: dict[Lane, int] = {
             "looking up": 8,
-            "drawing": 4,
+            "drawing": 2,  # a surface of millions of triangles takes hundreds of megabytes meanwhile
             "opening files": 4,
             "searching": 2 * index.threads,
             "tracing": index.threads,

@@ -2,11 +2,13 @@
 
 import pickle
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from cachetools import TTLCache
+
+R = TypeVar("R")
 
 MOST_BYTES = 256_000_000
 SECONDS = 3600.0
@@ -31,6 +33,11 @@ class Memory:
                 return None
             self._sized[key] = entry  # its time starts again
             return entry[0]
+
+    def recall_or_make(self, key: Hashable, make: Callable[[], R]) -> R:
+        if (value := self.recall(key)) is None:
+            self.keep(key, value := make())
+        return value
 
     def tidy(self) -> None:
         with self._lock:

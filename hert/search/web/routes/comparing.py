@@ -9,6 +9,7 @@ from fastapi import APIRouter, Request, Response
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.settings import Up
 from hert.search.index import Index
+from hert.search.parts import Query
 from hert.search.web.desk import Desk, TheDesk
 from hert.search.web.errors import in_worker
 from hert.search.web.parameters import Amount, OtherPart, Reference, TheFile, ThePart
@@ -49,14 +50,14 @@ async def _compared(desk: Desk, part: Reference, other: Reference, tolerance: fl
     """Remembered, since a page asks for the facts and then for the triangles."""
 
     def look_or_compare(index: Index) -> Compared:
-        queries = desk.query(index, part), desk.query(index, other)
-        key = "compare", tolerance, *((query.key, query.size) for query in queries)
-        if not (compared := desk.results.recall(key)):
-            a, b = map(index.surface, queries)
-            work = partial(_compare, a, b, tolerance, index.settings.up)
-            is_small = len(a.faces) + len(b.faces) <= MOST_IN_SERVER
-            desk.results.keep(key, compared := work() if is_small else in_worker(desk.comparers, work))
-        return compared
+        a, b = desk.query(index, part), desk.query(index, other)
+        key = "compare", tolerance, a.key, a.size, b.key, b.size
+        return desk.results.recall_or_make(key, lambda: run(index, a, b))
+
+    def run(index: Index, *queries: Query) -> Compared:
+        a, b = map(index.surface, queries)
+        work = partial(_compare, a, b, tolerance, index.settings.up)
+        return work() if len(a.faces) + len(b.faces) <= MOST_IN_SERVER else in_worker(desk.comparers, work)
 
     return await desk.do("comparing", look_or_compare)
 

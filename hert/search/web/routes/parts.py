@@ -122,7 +122,9 @@ async def triangles(desk: TheDesk, part: ThePart) -> Response:
     """A part's surface: nine little-endian float32 a triangle, Z up, with a longest side of 1."""
 
     def draw(index: Index) -> Response:
-        return drawing_of(index.surface(desk.query(index, part)), index.settings.up).response()
+        query = desk.query(index, part)
+        key, up = ("triangles", query.key, query.size), index.settings.up
+        return desk.results.recall_or_make(key, lambda: drawing_of(index.surface(query), up)).response()
 
     return await desk.do("drawing", draw)
 
