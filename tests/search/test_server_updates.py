@@ -50,9 +50,7 @@ def test_updates_show_to_eight_clients_without_an_error_and_old_states_are_let_g
         assert {response.status_code for _, response in answers.result()} == {200}
         assert get("similar", path="new/0.stl")(client).status_code == 404
         # Each state has a log of its own open, and a look for updates opens one more for a moment.
-        wait_until(
-            lambda: sum(f.path.endswith(f"{DATABASE}-wal") for f in server.process.open_files()) == 1, 5
-        )
+        wait_until(lambda: sum(f.path.endswith(f"{DATABASE}-wal") for f in server.process.open_files()) == 1)
 
 
 def test_it_outlives_its_index_being_deleted_and_built_with_another_model(moved, tmp_path):
@@ -85,7 +83,7 @@ def test_it_follows_an_index_of_the_first_release_into_todays_format(moved):
         shown(client, migrate)
         assert (moved / "index" / DATABASE).is_file()
         assert get("similar", path=path)(client).json()["results"] == before != []
-        wait_until(lambda: not list(server.temporary.glob("*/hert-index-*")), 5)
+        wait_until(lambda: not list(server.temporary.glob("*/hert-index-*")))
 
 
 def test_a_table_words_and_photos_work_once_an_update_has_added_them(moved, siglip):  # noqa: F811
