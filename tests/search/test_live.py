@@ -24,7 +24,9 @@ from tests.search.small import BOLT, GEAR, SETTINGS, hert, save_copy, stored, up
 KILLED = """
 import os, pkgutil, signal, sys
 from pathlib import Path
+from hert.search.indexing import fitting
 from hert.search.indexing.indexer import update_index
+fitting.TURNOVER = 0.1  # one new part joins the fit, and three call for a new one
 
 folder, (owner, name), left = Path(sys.argv[1]), sys.argv[2].rsplit(".", 1), int(sys.argv[3])
 function = getattr(owner := pkgutil.resolve_name(owner), name)
@@ -84,6 +86,7 @@ def test_a_file_that_another_refers_to_counts_as_its_content(settled, hashed):
 
 
 def test_a_new_part_joins_the_fit_until_enough_has_changed(moved, index, monkeypatch):
+    monkeypatch.setattr(fitting, "TURNOVER", 2.5 / index.store.record.fitted)
     add(moved, 0)
     with monkeypatch.context() as patch:
         patch.delattr(fitting, "_fit")
@@ -100,7 +103,8 @@ def test_a_new_part_joins_the_fit_until_enough_has_changed(moved, index, monkeyp
         assert len(list((moved / "index").glob("columns-*"))) == 1
 
 
-def test_a_removed_part_is_never_found_and_leaves_no_surface_behind(moved, index):
+def test_a_removed_part_is_never_found_and_leaves_no_surface_behind(moved, index, monkeypatch):
+    monkeypatch.setattr(fitting, "TURNOVER", 1)
     surface = index.query_of(GEAR).shape.surface[100:200]
     assert surface in (moved / "index" / DATABASE).read_bytes()
     (moved / "parts" / GEAR).unlink()

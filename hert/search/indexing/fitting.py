@@ -17,7 +17,7 @@ from hert.search.store.writer import Entry, Writer
 from hert.search.vectors import SCALE, vector_columns
 from hert.search.words import BACKBONE
 
-TURNOVER = 0.1  # once this share of the fitted rows has come or gone, the model is fitted again
+TURNOVER = 0.05  # once this share of the fitted rows has come or gone, the model is fitted again
 BLOCK = 4096
 
 
