@@ -18,7 +18,10 @@ export const address = new EventTarget(); // fires "change", and before that "le
 
 export function state() {
   const parameters = new URLSearchParams(location.search);
-  return { ...Object.fromEntries(parameters), where: parameters.getAll("where") };
+  return {
+    ...Object.fromEntries([...parameters].filter(([, value]) => value)),
+    where: parameters.getAll("where"),
+  };
 }
 
 // A list becomes a repeated parameter.

@@ -2,11 +2,13 @@
 
 export const count = (number) => number.toLocaleString("en");
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
 // Thousands are parted by a thin space, since many readers would take a comma for a decimal one.
-export const figure = (number, digits = 4) =>
-  number
-    .toLocaleString("en", { maximumSignificantDigits: digits, useGrouping: "min2" })
-    .replaceAll(",", "\u202f");
+export function figure(number, digits = 4) {
+  const rounding = { maximumSignificantDigits: number < 1000 ? digits : 4, useGrouping: "min2" };
+  return number.toLocaleString("en", rounding).replaceAll(",", "\u202f");
+}
+
 export const measure = (number, unit, digits) => (number == null ? "" : `${figure(number, digits)} ${unit}`);
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/[^.?!]$/, "$&.");
 

@@ -19,7 +19,7 @@ function showControls(now) {
   const reviewing = now.view === "duplicates";
   $("to-find").ariaCurrent = !reviewing;
   $("to-duplicates").ariaCurrent = reviewing;
-  $("find-bar").hidden = reviewing || now.view === "uses"; // limits apply to neither
+  $("find-bar").hidden = reviewing || (now.view === "uses" && "like" in now); // limits apply to neither
   $("duplicates-bar").hidden = !reviewing;
   showSearchBox(now);
   showLimits(now);
@@ -36,34 +36,39 @@ function showDetails(now) {
   markCard(card);
   document.body.classList.toggle("picked", Boolean(now.pick));
   const visible = !narrow.matches || now.pick;
-  const ids = [now.pin ?? card?.against ?? query, now.pick ?? card?.key ?? query];
+  const ids = (!now.pin && card?.pair) || [now.pin ?? query, now.pick ?? card?.key ?? query];
   // A part and a file that holds it differ in nearly everything, so they are not compared.
   inspect(visible ? [...new Set(ids.filter(Boolean))] : [], now, now.view !== "uses" || "pin" in now);
   return card;
 }
 
+// The focus must not be left on something that has been hidden or removed.
+function keepFocus(before, next) {
+  const focused = document.activeElement;
+  const lost = focused === document.body || !focused.checkVisibility({ visibilityProperty: true });
+  if (lost && before !== document.body) next.focus();
+}
+
 const show = latestOnly(async (signal) => {
-  const [now, seen] = [state(), updates];
-  const search = JSON.stringify({ ...now, pick: "", pin: "", k: "" }, (_, value) => value || undefined);
-  const [focused, fresh] = [document.activeElement, search !== listed.search];
+  const [now, seen, focused] = [state(), updates, document.activeElement];
+  const search = JSON.stringify({ ...now, pick: undefined, pin: undefined, k: undefined });
+  const fresh = search !== listed.search;
+  const heading = () => $("list").querySelector("h2");
   showControls(now);
   if (fresh || seen !== listed.seen || now.k !== listed.k) {
     if (fresh) listed = {};
-    const onWait = () => showDetails({});
+    const onWait = () => {
+      showDetails({});
+      keepFocus(focused, heading());
+    };
     const { opens } = await showList(now, signal, { inPlace: !fresh, onWait });
     listed = { search, k: now.k, opens, seen };
   }
-  const left = allCards().find((card) => card.ariaCurrent === "true");
+  const last = allCards().find((card) => card.ariaCurrent === "true");
   const card = showDetails(now);
   if (fresh && now.pick) card?.scrollIntoView({ block: "nearest" });
-  // The focus must not be left on something that has just been hidden or removed.
-  const active = document.activeElement;
-  const lost =
-    focused !== document.body &&
-    (active === document.body || !active.checkVisibility({ visibilityProperty: true }));
-  if (lost && now.pick && (narrow.matches || !fresh)) $("verdict").focus();
-  else if (lost || (fresh && $("inspector").contains(active) && !narrow.matches))
-    (left ?? $("list").querySelector("h2")).focus();
+  if (fresh && !now.pick && $("inspector").contains(document.activeElement)) heading().focus();
+  keepFocus(focused, now.pick ? $("verdict") : (last ?? heading()));
   if (seen !== updates) show();
 });
 
@@ -80,7 +85,7 @@ function showLibrary() {
 }
 
 const ready = (action) => (value) => "parts" in library && action(value);
-Object.assign($("to-find"), linkTo({ ...NO_QUERY, tolerance: "" }));
+Object.assign($("to-find"), linkTo(NO_QUERY));
 Object.assign($("to-duplicates"), linkTo({ ...NO_QUERY, view: "duplicates", pin: "" }));
 address.addEventListener("change", ready(show));
 narrow.addEventListener("change", ready(show));

@@ -29,7 +29,10 @@ $("search").addEventListener("submit", (event) => {
   event.preventDefault();
   search();
 });
-by.addEventListener("change", search);
+by.addEventListener("change", () => {
+  text.placeholder = HINTS[by.value];
+  if (text.value.trim()) search();
+});
 text.addEventListener("input", () => {
   clearTimeout(typing);
   if (by.value === "text") typing = setTimeout(search, PAUSE_MS);

@@ -107,13 +107,17 @@ export function sendAgain(token, unit = unitOf(token)) {
 }
 
 export function showUploads(now) {
+  const isShown = (upload) =>
+    now.file === upload.id || Object.entries(stateOf(upload)).every(([key, value]) => now[key] === value);
   const link = (upload) => {
-    const target = stateOf(upload);
-    const current = Object.entries(target).every(([key, value]) => now[key] === value);
     const mark = upload.error ? "failed" : upload.token ? upload.standing : "waiting";
-    const properties = { ...linkTo({ ...NO_QUERY, ...target }), key: upload.id, ariaCurrent: current };
+    const properties = {
+      ...linkTo({ ...NO_QUERY, ...stateOf(upload) }),
+      key: upload.id,
+      ariaCurrent: isShown(upload),
+    };
     return h("a", properties, h("span", { title: upload.name }, upload.name), badge(mark));
   };
-  $("uploads").hidden = batch.length < 2 || now.view === "duplicates";
+  $("uploads").hidden = batch.length < 2 || !batch.some(isShown);
   refill($("uploads"), batch.map(link), () => $("choose-files"));
 }

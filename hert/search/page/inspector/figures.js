@@ -97,7 +97,10 @@ export function facts(queries) {
         known.map((one) => one.get(name) ?? "–"),
       ),
     );
-  return table("Facts", queries.length > 1 && ["", "A", "B"], rows);
+  return (
+    rows.length > 0 &&
+    Object.assign(table("Facts", queries.length > 1 && ["", "A", "B"], rows), { id: "facts" })
+  );
 }
 
 export function bodies({ query, bodies: held = [] }) {

@@ -49,7 +49,7 @@ async function show(signal, ids, compared, tolerance) {
   const names = queries.map(queryName);
   const sides = ids.length > 1 ? ["A", "B"] : [""];
   const known = [facts(queries), queries.map(bodies)];
-  fill($("verdict"), ids.length > 1 ? "The part, and a file that holds it" : kindOf(queries[0]));
+  fill($("verdict"), ids.length > 1 ? "Side by side" : kindOf(queries[0]));
   fill(
     $("names"),
     queries.map((query, at) => nameOf(query, sides[at])),

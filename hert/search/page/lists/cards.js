@@ -38,8 +38,8 @@ export function score(value) {
   return h("span.score", {}, h("span.unseen", {}, "score "), shown);
 }
 
-// `marks` stand over the picture. `against` is the id of the part to show beside this one.
-export function card(part, { marks, against } = {}) {
+// `marks` stand over the picture. `pair` has the ids to show as A and B, if not the query and this part.
+export function card(part, { marks, pair } = {}) {
   const id = idOf(part);
   const columns = Object.entries(part.columns ?? {}).filter(([, value]) => value !== "" && value !== null);
   const properties = {
@@ -47,7 +47,7 @@ export function card(part, { marks, against } = {}) {
     ...linkTo({ pick: id }, () => go({ pick: id }, { replace: !narrow.matches })),
     ondblclick: () => go({ ...NO_QUERY, like: id }),
     key: id,
-    against,
+    pair,
   };
   return h(
     "li",
@@ -59,7 +59,7 @@ export function card(part, { marks, against } = {}) {
       h("span.name", {}, breakable(partName(part))),
       h("span.marks", {}, marks),
       place(partPlace(part)),
-      h("span.size", {}, size(part.size)),
+      h("span.size", {}, size(part.size, 3)),
       columns
         .slice(0, MOST_COLUMNS)
         .map(([name, value]) => h("span.column", {}, h("i", {}, name), ` ${value}`)),

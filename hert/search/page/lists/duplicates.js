@@ -20,13 +20,13 @@ function group({ parts }, number) {
   const member = (part, at) =>
     card(part, {
       marks: at ? badge(part.relation) : h("span.badge", {}, "Reference"),
-      against: idOf(parts[at ? 0 : 1]),
+      pair: [parts[0], parts[at || 1]].map(idOf),
     });
   const hidden = parts.length - MOST_MEMBERS;
   return h(
     "div.group",
     {},
-    h("h3", {}, `Group ${count(number)} `, h("span.muted", {}, counted(parts.length, "part"))),
+    h("h3", {}, `Group ${count(number)} · `, h("span.muted", {}, counted(parts.length, "part"))),
     cards(parts.slice(0, MOST_MEMBERS).map(member)),
     hidden > 0 && h("p.summary", {}, `The export lists ${count(hidden)} more.`),
   );

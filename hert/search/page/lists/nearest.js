@@ -40,7 +40,7 @@ async function ranked(route, parameters, now, signal, marksOf) {
   const list = [
     notesOf(answer),
     !hits.length && nothingFound(now, "The index holds no other part."),
-    cards(hits.map((hit) => card(hit, { marks: [score(hit.score), marksOf?.(hit)], against: now.like }))),
+    cards(hits.map((hit) => card(hit, { marks: [score(hit.score), marksOf?.(hit)] }))),
     answer.results.length > k && h("div.pager", {}, h("button", { onclick: more }, "Show more")),
   ];
   return [answer, list];

@@ -14,7 +14,7 @@ export async function uses(now, signal) {
   const times = results.reduce((sum, use) => sum + use.count, 0);
   const shown = results.slice((pageOf(now) - 1) * PER_PAGE, pageOf(now) * PER_PAGE);
   const holder = ({ path, count: held }) =>
-    card({ path }, { marks: h("span.badge.identical", {}, `${count(held)} ×`), against: now.like });
+    card({ path }, { marks: h("span.badge.identical", {}, `${count(held)} ×`) });
   return {
     title: `Where ${queryName(query)} is used`,
     opens: true,
