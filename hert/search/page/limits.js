@@ -87,6 +87,10 @@ fill(
   h("span.muted", {}, "%"),
 );
 
+$("limits").addEventListener("beforetoggle", ({ target }) => {
+  const { bottom, right } = $("open-limits").getBoundingClientRect();
+  target.style.cssText = `--top: ${bottom + 6}px; --right: ${right}px`;
+});
 $("class").addEventListener("change", ({ target }) => limit({ coarse: target.value }));
 $("ranges").addEventListener("change", ({ target }) => {
   const value = readNumber(target);

@@ -1,7 +1,7 @@
 // The user's own files. Each is sent once, and then known by the server's token.
 
 import { go, linkTo, NO_QUERY, state } from "./address.js";
-import { idOf, request } from "./api.js";
+import { idOf, OFFLINE, request } from "./api.js";
 import { $, h, refill } from "./dom.js";
 import { count, counted } from "./format.js";
 import { library } from "./library.js";
@@ -13,7 +13,7 @@ const PHOTO = /\.(jpe?g|png|webp|bmp|gif|tiff?|avif|heic)$/i;
 
 // The files of the latest drop, as { id, name, unit, token, standing, error }. They outlast a reload.
 let batch = JSON.parse(sessionStorage.getItem("uploads")) ?? [];
-// The files dropped since the page was loaded, by id, as { upload, bytes, sent }.
+// The files dropped since the page was loaded, by id, as { upload, bytes, sent, mayPass }.
 const held = new Map();
 
 const isMesh = ({ name }) => library.formats.some((suffix) => name.toLowerCase().endsWith(suffix));
@@ -55,6 +55,7 @@ async function send(entry, file) {
     });
   } catch (error) {
     Object.assign(upload, { token: null, error: error.message });
+    entry.mayPass = error.message === OFFLINE || error.status === 503;
   }
   sessionStorage.setItem("uploads", JSON.stringify(batch.filter(({ token, error }) => token || error)));
   showUploads(state());
@@ -91,8 +92,14 @@ export function takeFiles(files) {
   warn(remarks.filter(Boolean).join(" "));
 }
 
-// The upload with this id, and a promise that is kept once it has a token or an error.
-export const uploadOf = (id) => held.get(id) ?? { upload: batch.find((upload) => upload.id === id) };
+export const uploadOf = (id) => held.get(id)?.upload ?? batch.find((upload) => upload.id === id);
+
+// Waits until the upload has a token or an error. One that the server was away or too busy for is sent again.
+export function arrival(id) {
+  const entry = held.get(id);
+  if (entry?.mayPass) Object.assign(entry, { mayPass: false, sent: send(entry) });
+  return entry?.sent;
+}
 
 export const unitOf = (token) => heldAs(token)?.upload.unit;
 

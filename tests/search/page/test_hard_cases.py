@@ -64,6 +64,19 @@ def test_a_file_that_has_moved_can_be_read_in_another_unit(open_page, address, t
     user.has_focus()
 
 
+def test_a_file_dropped_while_the_server_is_away_is_answered_when_it_is_back(open_page, address, tmp_path):
+    bracket().export(mine := tmp_path / "mine.ply")
+    user = User(page := open_page(address, PHONE))
+    expect(user.heading).to_have_text("31 parts")
+    page.context.set_offline(True)
+    user.drop(mine)
+    user.sees(page.locator("#offline p"))
+    expect(user.heading).to_have_text("No search with mine.ply")
+    page.context.set_offline(False)
+    expect(user.card("angle.stl")).to_contain_text("Identical")
+    expect(page.locator("#offline")).to_be_empty()
+
+
 def test_a_part_unlike_all_others_is_told_so(open_page, address, tmp_path):
     trimesh.creation.cylinder(1, 300).export(rod := tmp_path / "rod.ply")
     user = User(page := open_page(f"{address}?coarse=brackets", PHONE))

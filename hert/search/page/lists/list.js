@@ -5,7 +5,7 @@ import { named } from "../api.js";
 import { $, h, refill } from "../dom.js";
 import { sentence } from "../format.js";
 import { speak } from "../notices.js";
-import { sendAgain, stateOf, uploadOf } from "../uploads.js";
+import { arrival, sendAgain, stateOf, uploadOf } from "../uploads.js";
 import { browse } from "./browse.js";
 import { duplicates } from "./duplicates.js";
 import { byPhoto, byShape, byWords } from "./nearest.js";
@@ -27,8 +27,8 @@ function failure(title, message) {
 
 // An upload on its way. Once it has a token, its results take this address's place.
 async function arriving(now, signal) {
-  const { upload, sent } = uploadOf(now.file);
-  await sent;
+  const upload = uploadOf(now.file);
+  await arrival(now.file);
   signal.throwIfAborted();
   if (!upload?.token) return failure(`No search with ${upload?.name ?? "this file"}`, upload?.error ?? GONE);
   go({ file: "", ...stateOf(upload) }, { replace: true });
@@ -37,7 +37,7 @@ async function arriving(now, signal) {
 // A list is a function of the state that gives { title, content, opens }; `opens` picks its first card.
 function listFor(now) {
   if (now.view === "duplicates") return [duplicates, "Looking for duplicates…"];
-  if (now.file) return [arriving, `Reading ${uploadOf(now.file).upload?.name}…`];
+  if (now.file) return [arriving, `Reading ${uploadOf(now.file)?.name}…`];
   if (now.like) return [now.view === "uses" ? uses : byShape, "Searching…"];
   return [now.photo ? byPhoto : now.words ? byWords : browse, "Searching…"];
 }

@@ -17,8 +17,8 @@ const SHAPE_SCORE = [
   "“Not close” marks a part that is less like yours than most parts of this index are like their nearest.",
 ];
 const MATCH_SCORE = [
-  "The score says how well pictures of the part match what you gave. It only orders this list: even a good " +
-    "match scores far below 1, and the first part may be no match at all.",
+  "The score says how well pictures of the part match what you gave. It only orders this list, so " +
+    "even the first part may be no match.",
 ];
 
 function explained(paragraphs) {
