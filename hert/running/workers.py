@@ -32,7 +32,7 @@ SOUND_MESH = "OFF\n4 4 0\n0 0 0\n1 0 0\n0 2 0\n0 0 3\n3 0 2 1\n3 0 1 3\n3 0 3 2\
 # glibc would hand each large array back to the system, and page faults then take half of the time of
 # reading a large mesh. With these, a worker keeps up to a gigabyte of freed memory for the next array.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
-# Native libraries leak, so a worker that has grown by this much since its first item is replaced.
+# Native libraries leak, so a worker that has grown by this much since its first seconds is replaced.
 # It first has to work long enough to repay the seconds that starting a new one takes.
 MOST_GROWTH = 2**27
 LEAST_LIFE = 60.0
@@ -218,7 +218,8 @@ class _Process:
         if answer is None:
             raise EOFError
         size = self._usage.memory_info().rss
-        self._first_size = self._first_size or size
+        if not self._first_size or self._seconds() < LEAST_LIFE / 6:  # it is still loading libraries
+            self._first_size = size
         self.reusable = size - self._first_size < MOST_GROWTH or self._seconds() < LEAST_LIFE
         return pickle.loads(answer)
 
