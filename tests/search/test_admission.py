@@ -25,10 +25,11 @@ pytestmark = pytest.mark.slow
 # The real command, with its times and sizes cut so that a test reaches them at once.
 HURRIED = """
 from hert.cli import main
-from hert.search.web import long_jobs, serving, uploads
+from hert.search.web import attendance, long_jobs, serving, uploads
 from hert.search.web.routes import comparing
 uploads.PATIENCE, uploads.WAIT_FOR_ROOM, uploads.SMALL, uploads.ROOM = 3, 1, 200_000, 1_000_000
 serving.IDLE_SECONDS, long_jobs.UNASKED_SECONDS, comparing.MOST_IN_SERVER = 2, 2, 0
+attendance.MOST_REQUESTS = 80
 main()
 """
 
@@ -182,6 +183,19 @@ def test_a_long_job_holds_up_nothing_is_shared_and_is_dropped_when_nobody_asks(s
             assert statuses == [202] * (MOST_JOBS - 1) + [503]
             wait_until(lambda: not all(worker.is_running() for worker in workers))
         assert get("duplicates", scaled=True)(client).json()["total"] == 1
+
+
+def test_requests_past_the_bound_are_turned_away(server, connections):
+    with server.client() as client:
+        get("duplicates")(client)  # starts its worker
+        with endless_work(server):
+            waiting = [connections.enter_context(server.connect()) for _ in range(81)]
+            for connection in waiting:
+                connection.sendall(b"GET /api/duplicates?tolerance=0.5 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            status, cause, _ = answer_to(select.select(waiting, [], [], 60)[0][0])
+            assert status == 503 and "too many requests" in cause
+            connections.close()
+            wait_until(lambda: get("index")(client).is_success)
 
 
 def test_a_large_pair_is_compared_in_a_worker_that_ends_when_its_client_goes(server):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import trimesh
 
 from benchmarks.clients import get, hammer, serving, upload, wait_until
 from benchmarks.release import TODAY
@@ -106,3 +107,21 @@ def test_a_table_words_and_photos_work_once_an_update_has_added_them(moved, sigl
         assert get("photo", token=token)(client).json() == answers[1]
         assert get("triangles", token=token)(client).status_code == 400
         assert client.post("/api/photo", content=b"no picture").status_code == 422
+
+
+def test_a_body_of_a_new_assembly_is_a_part_in_every_route(moved):
+    bolt, gear = (trimesh.load_mesh(moved / "parts" / path) for path in (BOLT, GEAR))
+    scene = trimesh.Scene({"gear": gear})
+    for number in (1, 2):
+        scene.add_geometry(bolt.copy().apply_translation([500 * number, 0, 0]), geom_name=f"bolt {number}")
+    with start(moved) as server, server.client() as client:
+        scene.export(moved / "parts/machine.obj")
+        shown(client, lambda: updated(moved))
+        bodies = get("query", path="machine.obj")(client).json()["bodies"]
+        (part,) = [{"path": each["path"], "body": each["body"]} for each in bodies if each["count"] == 2]
+        assert get("similar", **part)(client).json()["results"][0]["relation"] == "identical"
+        assert get("where-used", **part)(client).json()["results"][0].items() >= (part | {"count": 2}).items()
+        assert len(get("triangles", **part)(client).content) == 36 * len(bolt.faces)
+        assert get("thumbnail", **part)(client).is_success
+        other = {"other_path": "machine.obj", "other_body": part["body"]}
+        assert get("compare", path=BOLT, **other)(client).json()["relation"] == "identical"

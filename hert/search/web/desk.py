@@ -75,9 +75,9 @@ class Desk:
         if part.path is not None:
             require_indexed(index, part.path, part.body)
             return index.query_of(part.path, part.body)
-        spec, query = self._uploaded.recall(part.token) or (None, None)
-        if not spec:
+        if not (remembered := self._uploaded.recall(part.token)):
             raise HTTPException(410, "this upload is no longer remembered: send the file again")
+        spec, query = remembered
         if spec is not index.spec and not spec.keys_like(index.spec):
             raise HTTPException(
                 410, "the index has been built with other settings since: send the file again"

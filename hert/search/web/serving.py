@@ -20,7 +20,7 @@ from hert.search.web.attendance import Attendance
 from hert.search.web.desk import Desk
 from hert.search.web.following import Follower
 
-IDLE_SECONDS = 30  # after so long, a client that neither asks nor takes its answer is cut off
+IDLE_SECONDS = 30  # after so long, a connection that brings no request is closed
 
 
 def serve(
