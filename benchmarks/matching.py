@@ -83,7 +83,9 @@ def _real(files: list[list[Path]], root: Path) -> Iterator[Row]:
         yield _duplicates(index, f"{2 * len(files)} files, two of each part", len(files))
 
 
-def _duplicates(index: hert.Index, name: str, pairs: int, of_part=lambda part: part.path.split("_")[0]) -> Row:
+def _duplicates(
+    index: hert.Index, name: str, pairs: int, of_part=lambda part: part.path.split("_")[0]
+) -> Row:
     start = time.perf_counter()
     groups = index.duplicates()
     took, kinds = time.perf_counter() - start, [set(map(of_part, group)) for group in groups]

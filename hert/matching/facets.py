@@ -14,12 +14,13 @@ from hert.preprocessing.vectors import cross, dot, edge
 
 FLAT = 0.002  # radians; triangles that meet at a smaller angle are one facet
 SMOOTH = np.radians(41)  # a larger angle is taken to be meant, as an octagon's is
-# Factors on that error. A lone, triangular facet is part of a surface that twists or curves both ways.
+# Factors on a chord's error. A lone, triangular facet is part of a surface that twists or curves both ways.
 SAFETY, LONE_EXTRA = 1.25, 2.5
 MOST_EXTRA, MOST_SLACK = 0.003, 0.022  # shares of the diameter; the second allows a circle 12 sides
 # A facet far wider than its neighbour is a plane beside a fillet or chamfer. The ratio is TURN over the angle
 # between them, within these bounds: only at a slight angle may the narrow one be a sliver of the same curve.
 TURN, WIDER = 0.8, (1.5, 10.0)
+CHAMFER = np.radians(15)  # at a larger angle, a plane takes the less of the error the wider it is
 RINGS = 5  # slack spreads so many facets far, since a sliver shows little of the curve around it
 
 
@@ -46,29 +47,37 @@ def facets_of(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray, diamet
 
     wings = labels[hinges // 3]
     bent = (bends < SMOOTH) & (wings[:, 0] != wings[:, 1])
-    wings, across, bent_ends = wings[bent], across[bent], vertices[ends[hinges[bent, 0]]]
-    widths = _widths(wings, across, covariances)
-    widest = widths[:, ::-1] * np.clip(TURN / bends[bent], *WIDER)[:, None]
-    turns = bends[bent] * np.linalg.norm(bent_ends[:, 1] - bent_ends[:, 0], axis=1)
-    shares = turns[:, None] * np.minimum(widths, widest) ** 2 / 16
+    lengths = np.linalg.norm(np.subtract(*vertices[ends[hinges[bent, 0]].T]), axis=1)
+    wings, widths = wings[bent], _widths(wings[bent], across[bent], covariances)
+    shares, is_narrow = _bend_errors(bends[bent, None], lengths[:, None], widths)
     errors = np.bincount(wings.ravel(), shares.ravel(), len(centres)) / facet_areas
 
     is_rim = np.bincount(hinges.ravel(), minlength=len(ends)) == 0
     is_sharp = np.bincount(hinges[bends < SMOOTH].ravel(), minlength=len(ends)) == 0
-    sharp, keys = order[is_sharp[order]], keys[is_sharp[order]]
-    is_first = np.diff(keys, prepend=-1) != 0
+    sharp, is_first = order[is_sharp[order]], np.diff(keys[is_sharp[order]], prepend=-1) != 0
     along = _outline_errors(vertices, ends[sharp[is_first]])[np.cumsum(is_first) - 1]
     # A plane does not take the error of its round outline, since a washer's thickness is exact.
     counts = is_rim[sharp] | (errors[labels[sharp // 3]] > along / WIDER[1])
     np.maximum.at(errors, labels[sharp[counts] // 3], along[counts])
-    traces = np.einsum("fii->f", covariances)
-    determinants = (traces**2 - np.einsum("fij,fij->f", covariances, covariances)) / 2
-    is_lone = np.abs(108 * determinants - facet_areas**2) <= 0.01 * facet_areas**2  # true of any triangle
-    errors = _spread(errors, wings, widths <= widest)
+
+    errors, is_lone = _spread(errors, wings, is_narrow), _is_triangular(facet_areas, covariances)
     extra = is_lone * np.minimum(LONE_EXTRA * errors, MOST_EXTRA * diameter)
     slack = np.minimum(SAFETY * errors + extra, MOST_SLACK * diameter)
     traits = np.column_stack([slack, facet_areas * ~is_lone])[labels]
     return Facets(facet_areas, centres, covariances, traits, np.flatnonzero(is_rim))
+
+
+def _bend_errors(bends: np.ndarray, lengths: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For the two facets at each hinge: half its error times its area, and if it is part of the curve."""
+    widest = widths[:, ::-1] * np.clip(TURN / np.maximum(bends, FLAT), *WIDER)
+    fading = np.where(bends > CHAMFER, widest / (widths + 1e-300), 1)
+    return bends * lengths * np.where(widths <= widest, widths, fading * widest) ** 2 / 16, widths <= widest
+
+
+def _is_triangular(areas: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """The two variances of any triangle multiply to its squared area over 108."""
+    products = (np.einsum("fii->f", covariances) ** 2 - np.einsum("fij,fij->f", covariances, covariances)) / 2
+    return np.abs(108 * products - areas**2) <= 0.01 * areas**2
 
 
 @njit(cache=True, nogil=True)
@@ -171,12 +180,12 @@ def _outline_errors(vertices: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _spread(errors: np.ndarray, wings: np.ndarray, takes: np.ndarray) -> np.ndarray:
+def _spread(errors: np.ndarray, wings: np.ndarray, is_narrow: np.ndarray) -> np.ndarray:
     for _ in range(RINGS):
         before = errors.copy()
         for hinge in range(len(wings)):
             for wing in range(2):
-                if takes[hinge, wing]:
+                if is_narrow[hinge, wing]:
                     facet = wings[hinge, wing]
                     errors[facet] = max(errors[facet], before[wings[hinge, 1 - wing]])
     return errors

@@ -12,6 +12,7 @@ from hert.preprocessing.vectors import Vector, dot
 LONGEST_STRIDE = 0.004  # radians that a sweep may pass over unseen, while a probe comes no nearer
 # Two facets that are parallel and of one area are the same chord, and get only a share of their slack.
 PARALLEL, SAME_AREA, TWIN_SHARE = np.cos(0.002), 0.08, 0.1
+MOST_COARSER = 20.0
 THIN = 1e-5  # of a part's length: a gap so narrow is no gap
 
 
@@ -57,14 +58,28 @@ def _gauge(
             return distance, height - tolerance - TWIN_SHARE * (allowed - tolerance), face
     for looks_around in False, True:
         if looks_around:  # a flat face ends at a chord of its round rim
-            beside = scale * slack_at(own, vector_at(probes, row, 0), distance / scale, stack)
-            allowed = tolerance + np.hypot(beside, slack_at(other, point, distance, stack))
+            here = scale * slack_at(own, vector_at(probes, row, 0), distance / scale, stack)
+            there, fewer = slack_at(other, point, distance, stack), len(own.order) / len(other.order)
+            inferred = max(
+                _inferred(here, fewer, other.boxes[0, 6]),
+                _inferred(there, 1 / fewer, scale * own.boxes[0, 6]),
+            )
+            allowed = tolerance + max(np.hypot(here, there), inferred)
         if (
             distance <= allowed
             and nearest(other, point, normal, 2 * allowed, 2 * allowed, face, stack)[1] >= 0
         ):
             return distance, 0.0, face
     return distance, distance - (allowed if distance > allowed else tolerance), face
+
+
+@njit(cache=True, nogil=True)
+def _inferred(slack: float, fewer: float, largest: float) -> float:
+    """The slack here of a mesh with so many times fewer triangles, but no more than its largest elsewhere.
+
+    A small fillet that is cut into one or two chords does not look like a curve, so it has none of its own.
+    """
+    return min(slack * min(fewer**2, MOST_COARSER), largest)
 
 
 @njit(cache=True, nogil=True)
@@ -101,7 +116,7 @@ def gauge(
     distances, excess, stack = np.zeros(len(probes)), np.zeros(len(probes)), np.empty(DEPTH, np.int32)
     face, largest, last = np.int64(0), 0.0, len(probes)
     for row in range(len(probes)):
-        enough = min(largest, tolerance) if patience else 0.0
+        enough = min(max(largest, tolerance / 1000), tolerance) if patience else 0.0
         distances[row], excess[row], face = _gauge(
             own, other, probes, row, pose, tolerance, chords, enough, face, stack
         )

@@ -25,7 +25,7 @@ def invariants(mesh: Mesh) -> np.ndarray:
     spreads = np.sqrt(np.abs(np.linalg.eigvalsh(surface.covariance)))
     radius = np.linalg.norm(spreads)
     vertices = surface.vertices / radius
-    fourth, lopsided, planes, facing = _means(vertices, surface.faces, surface.shares)
+    fourth, lopsided, planes, facing = means(vertices, surface.faces, surface.shares)
     farthest = np.sqrt(np.einsum("ij,ij->i", vertices, vertices).max())
     measures = farthest, fourth**0.25, np.linalg.norm(lopsided), np.sqrt(planes)
     area = np.log(np.sqrt(surface.areas.sum()) / radius)
@@ -33,7 +33,7 @@ def invariants(mesh: Mesh) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _means(
+def means(
     vertices: np.ndarray, faces: np.ndarray, shares: np.ndarray
 ) -> tuple[float, np.ndarray, float, np.ndarray]:
     """Of |p|^4, |p|^2 p, (n.p)^2 and n n' over the points p of the surface, with their normals n."""

@@ -11,6 +11,7 @@ from hert.matching.prepared import Prepared, transform
 from hert.matching.spins import spins
 
 ANGLES = 240  # tried about the firmest axis; about other axes, a tenth as many
+ROUND = 0.05  # a part whose spreads differ by less than this share of its radius has no firm axis
 FACETS = 5  # the largest of each part are laid on one another
 # Each round keeps so many poses, judged by every nth guide at a coarseness that is a share of the radius.
 ROUNDS = ((60, 8, 0.1), (12, 2, 0.04), (4, 1, 0.01))
@@ -44,7 +45,7 @@ def _starts(a: Prepared, b: Prepared) -> Iterator[np.ndarray]:
     for ours, theirs in product(_facet_frames(a), _facet_frames(b)):
         back = np.linalg.inv(theirs)
         yield from (ours @ transform(turn) @ back for turn in _TURNS if turn[0, 0])
-    for number, spin in enumerate(spins(a, b, 1)):
+    for number, spin in enumerate(spins(a, b, 1, landmarks=np.diff(a.spreads).max() < ROUND * a.radius)):
         angles = np.linspace(0, 2 * np.pi, ANGLES if number < 2 else ANGLES // 10, endpoint=False)
         yield from np.tensordot(np.column_stack([angles**0, np.cos(angles), np.sin(angles)]), spin.terms, 1)
 

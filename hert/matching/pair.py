@@ -8,7 +8,7 @@ from hert.matching.gauge import gauge, pulls, sweep
 from hert.matching.prepared import Prepared, scale_of
 from hert.matching.spins import Spin
 
-PATIENCE = 200  # probes looked at after the first misfit, since its neighbours may fit worse
+PATIENCE = 50  # probes looked at after the first misfit, since its neighbours may fit worse
 
 
 class Witness(NamedTuple):
@@ -60,8 +60,7 @@ class Pair:
 
     def sweep(self, spin: Spin, probes: list[np.ndarray], angle: float, tolerance: float) -> float:
         """The next angle at which the probes on both sides fit, or one past a full turn."""
-        terms, scale = spin.terms, scale_of(spin.pose)
-        back = np.linalg.inv(spin.pose) @ Spin(np.eye(4), -spin.axis).terms
+        terms, back, scale = spin.terms, spin.inverse_terms, scale_of(spin.pose)
         while True:
             angle = sweep(self.b.tree, self.a.tree, probes[1], terms, angle, tolerance, self.chords)
             later = sweep(self.a.tree, self.b.tree, probes[0], back, angle, tolerance / scale, self.chords)

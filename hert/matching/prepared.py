@@ -6,6 +6,7 @@ import numpy as np
 
 from hert.matching.facets import facets_of
 from hert.matching.gauge import exposed
+from hert.matching.invariants import means
 from hert.matching.tree import build_tree
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.surface import Surface
@@ -63,11 +64,20 @@ class Prepared:
         return np.column_stack([points, self.normals[faces], self.facets.traits[faces]])
 
     @cached_property
+    def lopsidedness(self) -> np.ndarray:
+        """It points to the side that reaches farther out, as a bolt's tip does."""
+        return means(self.surface.vertices / self.radius, self.surface.faces, self.surface.shares)[1]
+
+    @cached_property
     def probes(self) -> np.ndarray:
         """The samples, every triangle's centre and every vertex, so that no feature falls between them."""
-        vertices, faces = self.surface.vertices, self.surface.faces
-        centres = self.probes_at(sum(vertices[faces.T]) / 3, np.arange(len(faces)))
-        return np.vstack([self.samples, centres, np.pad(vertices, ((0, 0), (0, 5)))])
+        vertices, faces = self.surface.vertices, self.surface.faces[self.tree.order]
+        centres = self.probes_at(sum(vertices[faces.T]) / 3, self.tree.order)
+        places = np.zeros(
+            len(vertices), int
+        )  # in the tree's order, each search starts where the last one ended
+        places[faces] = np.arange(len(faces))[:, None]
+        return np.vstack([self.samples, centres, np.pad(vertices[np.argsort(places)], ((0, 0), (0, 5)))])
 
     @cached_property
     def gaps(self) -> np.ndarray:

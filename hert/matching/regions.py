@@ -64,9 +64,11 @@ class _Patches:
         self._own, self._other = (pair.b, pair.a) if side else (pair.a, pair.b)
         self._to_other = pose if side else np.linalg.inv(pose)
         vertices, faces = self._own.surface.vertices, self._own.surface.faces
-        self._faces = np.arange(len(faces))
+        self._faces, faces = self._own.tree.order, faces[self._own.tree.order]
         first = _lengths(vertices[faces]).argmin(axis=1)
-        corners = self._spots(vertices)[faces[self._faces[:, None], (first[:, None] + [0, 1, 2, 2]) % 3]]
+        corners = self._spots(vertices)[
+            faces[np.arange(len(faces))[:, None], (first[:, None] + [0, 1, 2, 2]) % 3]
+        ]
         self._patches = self._completed(corners, self._faces)
 
     def differing(self) -> np.ndarray:
@@ -76,8 +78,9 @@ class _Patches:
 
     def cut(self, others: np.ndarray) -> None:
         """Where a mark ends, and beside the other's marks: a hole's lid may lie inside a large triangle."""
-        lids = self._spots(self._pair.lids(self._side, self._pose)[:, :3])
-        seeds = np.concatenate([others, lids[lids[:, EXCESS] > 0, None, :3].repeat(3, axis=1)])
+        probes = np.vstack([self._own.samples, self._pair.lids(self._side, self._pose)])
+        misfits = probes[self._pair.gauge(self._side, probes, self._pose, len(probes))[1] > 0]
+        seeds = np.concatenate([others, misfits[:, None, :3].repeat(3, axis=1)])
         beside = (
             build_tree(seeds, np.zeros((len(seeds), 3)), np.zeros((len(seeds), 2))) if len(seeds) else None
         )

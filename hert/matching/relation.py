@@ -6,6 +6,7 @@ is how the one right turn of a plate or gear is found whose only asymmetry is a 
 
 from dataclasses import dataclass
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,10 +19,13 @@ Relation = Literal["identical", "scaled", "mirrored", "different"]
 Fit = tuple[np.ndarray, float]  # a pose, and its deviation
 
 PLAYS = (0.002, 0.01, 0.05)  # shares of the radius by which a pose may be off at first, tried in turn
-DOUBT, BURIED_DOUBT = 0.003, 0.04  # shares of the radius by which the spreads of copies may differ
-FIRM = 20  # a principal axis that stands out by so many doubts needs no wide play
-MOST_TRIES, RETRIES = 24, 3
+DOUBT, BURIED_DOUBT = 0.002, 0.04  # shares of the radius by which the spreads of copies may differ
+# By how many doubts a principal axis stands out. A firm one needs no wide play, a vague one needs others.
+FIRM, VAGUE = 20, 3
+MOST_TRIES, RETRIES = 12, 3
 SWEPT = 4  # a sweep takes one guide in so many
+
+_symmetric: WeakKeyDictionary[Prepared, bool] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -37,37 +41,50 @@ def relate(
 ) -> Match | None:
     """The plainest relation that holds, of those asked for. A mirror image at any scale is `mirrored`."""
     for scaling in (False, True)[: 1 + scaled]:
-        for sign in (1, -1)[: 1 + mirrored]:
-            if fit := _fit(a, b, tolerance, sign * (a.radius / b.radius if scaling else 1), scaling):
-                return _match(a, tolerance, *fit)
+        factor = a.radius / b.radius if scaling else 1
+        doubt, farthest = _doubt(a, b, tolerance, factor), abs(a.diameter - factor * b.diameter) / 2
+        if max(np.abs(a.spreads - factor * b.spreads).max(), farthest / 2) > doubt:
+            continue
+        fit = _fit(a, b, tolerance, factor, scaling)
+        if not fit and mirrored and not _is_symmetric(a, tolerance):
+            fit = _fit(a, b, tolerance, -factor, scaling)
+        if fit:
+            scale = float(f"{1 / scale_of(fit[0]):.6g}")
+            if tolerance is None and abs(scale - 1) * a.diameter <= 2 * a.tolerance:
+                scale = 1.0  # a copy that only just fits may need a scale that nobody could measure
+            if np.linalg.det(fit[0]) < 0:
+                return Match("mirrored", *fit, scale)
+            return Match("identical" if scale == 1 else "scaled", *fit, scale)
     return None
 
 
-def _match(a: Prepared, tolerance: float | None, pose: np.ndarray, deviation: float) -> Match:
-    """By luck of tessellation, a copy may fit only when mirrored in its own plane, or scaled by a hair."""
-    if tolerance is None and np.linalg.det(pose) < 0 and (symmetry := _fit(a, a, None, -1, False)):
-        pose = symmetry[0] @ pose
-    scale = float(f"{1 / scale_of(pose):.6g}")
-    if tolerance is None and abs(scale - 1) * a.diameter <= 2 * a.tolerance:
-        scale = 1.0
-    relation: Relation = "mirrored" if np.linalg.det(pose) < 0 else "identical" if scale == 1 else "scaled"
-    return Match(relation, pose, deviation, scale)
+def _is_symmetric(part: Prepared, tolerance: float | None) -> bool:
+    """Whether it is its own mirror image, as far as its tessellation tells."""
+    if tolerance is None and part not in _symmetric:
+        _symmetric[part] = _fit(part, part, None, -1, False) is not None
+    return tolerance is None and _symmetric[part]
+
+
+def _doubt(a: Prepared, b: Prepared, tolerance: float | None, factor: float) -> float:
+    """How far the spreads of two copies may differ."""
+    share = BURIED_DOUBT if a.has_buried_faces or b.has_buried_faces else DOUBT
+    return share * a.radius + (
+        3 * tolerance if tolerance else a.tolerance + max(a.slack, factor * b.slack) / 2
+    )
 
 
 def _fit(a: Prepared, b: Prepared, tolerance: float | None, factor: float, scaling: bool) -> Fit | None:
     """`factor` scales b, and mirrors it if negative. With `scaling`, it is only a first guess."""
-    doubt = (BURIED_DOUBT if a.has_buried_faces or b.has_buried_faces else DOUBT) * a.radius
-    doubt += max(a.slack, abs(factor) * b.slack) + 3 * (tolerance or a.tolerance)
-    if np.abs(a.spreads - abs(factor) * b.spreads).max() > doubt:
-        return None
     pair = Pair(a, b, tolerance, abs(factor))
     if factor == 1 and not scaling and tolerance is None:  # exports of one part often share their axes
         pose = np.linalg.inv(a.to_file) @ b.to_file
-        if not isinstance(found := pair.verify(pose), Witness):
+        if np.linalg.norm(pose[:3, 3]) < PLAYS[-1] * a.radius and isinstance(
+            found := pair.verify(pose), float
+        ):
             return pose, found
-    search, is_firm = _Search(pair, scaling), FIRM * doubt < np.diff(a.spreads).max()
-    untried = list(spins(a, b, factor))
-    for play in PLAYS[:-1] if is_firm else PLAYS:
+    firmness = np.diff(a.spreads).max() / _doubt(a, b, tolerance, abs(factor))
+    search, untried = _Search(pair, scaling), list(spins(a, b, factor, landmarks=firmness < VAGUE))
+    for play in PLAYS[:-1] if firmness > FIRM else PLAYS:
         for spin in untried.copy():
             tries = search.tries
             if fit := search.along(spin, play * a.radius):

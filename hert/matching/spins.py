@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from hert.matching.fitting import crossing
 from hert.matching.prepared import Prepared, transform
 from hert.matching.tree import feet
 
-DISTINCT = 0.05  # a principal axis is firm if its spread differs by this share of the radius from the others
+LOPSIDED = 0.05  # a part so lopsided needs no other landmark
 EXTREME = 0.01  # points within this share of the radius may be the farthest or nearest, but for tessellation
 APART = np.cos(np.radians(8))
 MOST_LANDMARKS = 32
@@ -22,7 +23,7 @@ class Spin:
     pose: np.ndarray
     axis: np.ndarray
 
-    @property
+    @cached_property
     def terms(self) -> np.ndarray:
         """The pose at an angle is terms[0] + cos(angle) terms[1] + sin(angle) terms[2]."""
         along = np.outer(self.axis, self.axis)
@@ -31,19 +32,31 @@ class Spin:
         terms[0, 3, 3] = 1
         return terms
 
+    @cached_property
+    def inverse_terms(self) -> np.ndarray:
+        return np.linalg.inv(self.pose) @ Spin(np.eye(4), -self.axis).terms
+
     def at(self, angle: float) -> np.ndarray:
         fixed, cosine, sine = self.terms
         return fixed + np.cos(angle) * cosine + np.sin(angle) * sine
 
 
-def spins(a: Prepared, b: Prepared, factor: float) -> Iterator[Spin]:
-    """The likeliest first. `factor` scales b, and mirrors it if negative."""
-    gaps = np.diff(a.spreads) / a.radius
-    axis = np.eye(3)[2 * gaps.argmax()]
+def spins(a: Prepared, b: Prepared, factor: float, landmarks: bool) -> Iterator[Spin]:
+    """The likeliest first. `factor` scales b, and mirrors it if negative.
+
+    `landmarks` are for parts like cubes and balls, whose principal axes say little.
+    """
+    axis = np.eye(3)[2 * np.diff(a.spreads).argmax()]
     for flip in np.diag([1, 1, 1]), np.diag([-1, 1, -1]):
         yield Spin(transform(factor * flip), axis)
-    if gaps.max() < DISTINCT:  # as in a cube or a ball
-        for ours, theirs in zip(_landmarks(a), _landmarks(b), strict=True):
+    if landmarks:
+        lengths = [np.linalg.norm(part.lopsidedness) for part in (a, b)]
+        sides = (
+            [([a.lopsidedness / lengths[0]], [b.lopsidedness / lengths[1]])]
+            if min(lengths) > LOPSIDED
+            else []
+        )
+        for ours, theirs in sides or zip(_landmarks(a), _landmarks(b), strict=True):
             for landmark in theirs:
                 yield Spin(
                     transform(factor * _frame(ours[0]) @ _frame(np.sign(factor) * landmark).T), ours[0]

@@ -9,7 +9,7 @@ from hert.preprocessing.vectors import Vector, cross, dot
 
 LEAF = 4  # triangles
 DEPTH = 64
-SAME_FACING = 0.5  # the least cosine between two normals, of either sign, that face the same way
+SAME_FACING = 0.3  # the least cosine between two normals, of either sign, that face the same way
 ANY_FACING = (0.0, 0.0, 0.0)
 RAYS = ((0.83, 0.41, 0.37), (0.29, 0.89, 0.35), (0.43, 0.31, 0.85))
 
@@ -17,13 +17,14 @@ RAYS = ((0.83, 0.41, 0.37), (0.29, 0.89, 0.35), (0.43, 0.31, 0.85))
 class Tree(NamedTuple):
     triangles: np.ndarray  # F x 14: three corners, the unit normal, the slack and the facet's area
     boxes: np.ndarray  # N x 7: the low corner, the high corner and the largest slack inside
+    order: np.ndarray  # the number that each triangle was given with
     spans: np.ndarray  # N x 2: a leaf's first triangle and their number, or the first of two children and 0
 
 
 def build_tree(corners: np.ndarray, normals: np.ndarray, traits: np.ndarray) -> Tree:
     order, spans = _divide((corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3)
     triangles = np.column_stack([corners.reshape(-1, 9), normals, traits])[order]
-    return Tree(triangles, _boxes(triangles, spans), spans)
+    return Tree(triangles, _boxes(triangles, spans), order, spans)
 
 
 @njit(cache=True, nogil=True)
@@ -124,7 +125,7 @@ def nearest(
 
     The search begins with the triangle `guess`, and ends at any that is `enough` near.
     """
-    triangles, boxes, spans = tree
+    triangles, boxes, _, spans = tree
     least, found, top = within * within, -1, 1
     least_cosine = SAME_FACING * np.sqrt(dot(facing, facing))
     first, count, stack[0] = max(guess, 0), 1, 0
@@ -154,7 +155,7 @@ def nearest(
 @njit(cache=True, nogil=True)
 def slack_at(tree: Tree, point: Vector, margin: float, stack: np.ndarray) -> float:
     """The largest slack of the triangles that lie within their slack, plus the margin, of the point."""
-    triangles, boxes, spans = tree
+    triangles, boxes, _, spans = tree
     largest, top, stack[0] = 0.0, 1, 0
     while top:
         top -= 1
@@ -175,7 +176,7 @@ def slack_at(tree: Tree, point: Vector, margin: float, stack: np.ndarray) -> flo
 @njit(cache=True, nogil=True)
 def crossings(tree: Tree, point: Vector, ray: Vector, stack: np.ndarray) -> int:
     """How many triangles a ray from the point goes through. It must point into the positive octant."""
-    triangles, boxes, spans = tree
+    triangles, boxes, _, spans = tree
     crossed, top, stack[0] = 0, 1, 0
     while top:
         top -= 1
