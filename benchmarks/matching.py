@@ -3,8 +3,9 @@
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from benchmarks.measure import Row, seconds
 from benchmarks.real_parts import _pairs
 from benchmarks.release import TODAY
 from hert.matching import compare, invariants
+from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.packing import pack
 from hert.preprocessing.reading import read_mesh
 from hert.search.shapes import Shape
@@ -27,7 +29,7 @@ DIAMETERS = 40
 
 
 def rows() -> Iterator[Row]:
-    return _rows(pairs=60, screws=(300, 3_000), triangles=200_000)
+    return _rows(pairs=60, screws=(300, 2_000), triangles=200_000)
 
 
 def long_rows() -> Iterator[Row]:
@@ -54,22 +56,25 @@ def _generated(triangles: int) -> Iterator[Row]:
         "a finely cut bracket, twice": (holed.refine(finer), holed.refine(finer)),
         "a finely cut bracket, with one more hole": (bracket(64).refine(finer), holed.refine(finer)),
     }
+    compare(mesh_of(gear(9)), mesh_of(holed))  # loads the compiled code
     for name, solids in cases.items():
         a, b = (posed(mesh_of(solid), seed) for seed, solid in enumerate(solids))
-        relation = compare(a, b).relation
-        took = seconds(lambda a=a, b=b: compare(a, b), repeats=1)
+        took, relation = _timed(a, b)
         yield Row("compare", f"{name}; {len(b.faces):,} triangles", took, note=relation)
+
+
+def _timed(a: Mesh, b: Mesh) -> tuple[float, str]:
+    start = time.perf_counter()
+    relation = compare(a, b).relation
+    return time.perf_counter() - start, relation
 
 
 def _real(files: list[list[Path]], root: Path) -> Iterator[Row]:
     meshes = [(read_mesh(a), posed(read_mesh(b), seed)) for seed, (a, b) in enumerate(files)]
-    others = [(a, b) for (a, _), (_, b) in zip(meshes, meshes[1:], strict=False)]
+    others = [(a, b) for (a, _), (_, b) in pairwise(meshes)]
     for name, pairs in ("two exports of a part", meshes), ("two parts", others[::4]):
-        times, identical = [], 0
-        for a, b in pairs:
-            start = time.perf_counter()
-            identical += compare(a, b).relation == "identical"
-            times.append(time.perf_counter() - start)
+        times, relations = zip(*(_timed(a, b) for a, b in pairs), strict=True)
+        identical = relations.count("identical")
         note = f"the median; at most {max(times):.2f} s; {identical} of {len(pairs)} identical"
         yield Row("compare", f"{name}, in random poses", statistics.median(times), note=note)
     for name, pair in ("two STL files", (files[0][1], files[1][1])), ("both exports of a part", files[0]):
@@ -80,12 +85,11 @@ def _real(files: list[list[Path]], root: Path) -> Iterator[Row]:
         for side, file in enumerate(pair):
             file.rename(root / "parts" / f"{number}_{side}{file.suffix}")
     with hert.build_index(root / "parts", root / "index", settings=SETTINGS) as index:
-        yield _duplicates(index, f"{2 * len(files)} files, two of each part", len(files))
+        name = f"{2 * len(files)} files, two of each part"
+        yield _duplicates(index, name, len(files), lambda part: part.path.split("_")[0])
 
 
-def _duplicates(
-    index: hert.Index, name: str, pairs: int, of_part=lambda part: part.path.split("_")[0]
-) -> Row:
+def _duplicates(index: hert.Index, name: str, pairs: int, of_part: Callable[[hert.Part], str]) -> Row:
     start = time.perf_counter()
     groups = index.duplicates()
     took, kinds = time.perf_counter() - start, [set(map(of_part, group)) for group in groups]

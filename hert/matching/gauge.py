@@ -3,6 +3,8 @@
 A `pose` is a 4 x 4 matrix from the probes' own coordinates to the other surface's.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -14,6 +16,7 @@ LONGEST_STRIDE = 0.004  # radians that a sweep may pass over unseen, while a pro
 PARALLEL, SAME_AREA, TWIN_SHARE = np.cos(0.002), 0.08, 0.1
 MOST_COARSER = 20.0
 THIN = 1e-5  # of a part's length: a gap so narrow is no gap
+_ZERO: Any = np.int64(0)  # for a plain 0, Numba would compile each function that takes it a second time
 
 
 @njit(cache=True, nogil=True)
@@ -114,7 +117,7 @@ def gauge(
     With `patience`, it ends so many probes after the first excess, and only the largest distance is exact.
     """
     distances, excess, stack = np.zeros(len(probes)), np.zeros(len(probes)), np.empty(DEPTH, np.int32)
-    face, largest, last = np.int64(0), 0.0, len(probes)
+    face, largest, last = _ZERO, 0.0, len(probes)
     for row in range(len(probes)):
         enough = min(max(largest, tolerance / 1000), tolerance) if patience else 0.0
         distances[row], excess[row], face = _gauge(
@@ -146,7 +149,7 @@ def sweep(
     by d must travel d before it can fit, so most angles are never looked at.
     """
     pose, stack, faces = np.empty((4, 4)), np.empty(DEPTH, np.int32), np.zeros(len(probes), np.int64)
-    row, fitting, stride, before = np.int64(0), 0, 0.0, np.inf
+    row, fitting, stride, before = _ZERO, 0, 0.0, np.inf
     while fitting < len(probes) and angle < 2 * np.pi:
         if not fitting:
             for i in range(3):
@@ -176,7 +179,7 @@ def pulls(other: Tree, probes: np.ndarray, pose: np.ndarray, within: float) -> n
     rows, stack = np.zeros((len(probes), 8)), np.empty(DEPTH, np.int32)
     for row in range(len(probes)):
         point, normal = _placed(pose, probes, row)
-        distance, face = nearest(other, point, normal, within, 0.0, np.int64(0), stack)
+        distance, face = nearest(other, point, normal, within, 0.0, _ZERO, stack)
         rows[row, 6] = distance
         if face >= 0:
             gap, rows[row, 7] = offset(other.triangles, face, point), other.triangles[face, 12]

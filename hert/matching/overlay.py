@@ -36,8 +36,8 @@ def overlay(a: Prepared, b: Prepared, tolerance: float) -> np.ndarray:
             poses = [refine(a, b, pose, guides, error, tolerance, steps=4 * round_) for pose in poses]
     on_a, on_b = (part.probes[:: 1 + len(part.probes) // 1500] for part in (a, b))
     poses = [as_filed, refine(a, b, as_filed, guides, error, tolerance), *poses]
-    misfits = np.array([_misfit(a, b, pose, on_a, on_b, error) for pose in poses])
-    return poses[np.argmax(misfits <= misfits.min() + AS_GOOD)]
+    misfits = [_misfit(a, b, pose, on_a, on_b, error) for pose in poses]
+    return poses[np.argmax(np.less_equal(misfits, min(misfits) + AS_GOOD))]
 
 
 def _starts(a: Prepared, b: Prepared) -> Iterator[np.ndarray]:

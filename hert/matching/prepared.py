@@ -37,9 +37,9 @@ class Prepared:
         self.spreads = np.sqrt(np.abs(variances))
         self.radius = float(np.linalg.norm(self.spreads))
         self.diameter = 2 * float(np.linalg.norm(surface.vertices, axis=1).max())
-        farthest = np.linalg.norm(self.to_file[:3, 3]) + self.diameter
+        farthest = float(np.linalg.norm(self.to_file[:3, 3])) + self.diameter
         rounding = min(DECIMALS + DIGITS * farthest, ROUNDING_SHARE * self.diameter)
-        self.tolerance = float(max(min(FLAT_SHARE * self.diameter, FLAT_MOST), rounding))
+        self.tolerance = max(min(FLAT_SHARE * self.diameter, FLAT_MOST), rounding)
 
         self.facets = facets_of(surface.vertices, surface.faces, surface.areas, self.diameter)
         self.slack = float(self.facets.traits[:, 0].max())
@@ -72,7 +72,7 @@ class Prepared:
     def probes(self) -> np.ndarray:
         """The samples, every triangle's centre and every vertex, so that no feature falls between them."""
         vertices, faces = self.surface.vertices, self.surface.faces[self.tree.order]
-        centres = self.probes_at(sum(vertices[faces.T]) / 3, self.tree.order)
+        centres = self.probes_at(vertices[faces.T].mean(axis=0), self.tree.order)
         places = np.zeros(
             len(vertices), int
         )  # in the tree's order, each search starts where the last one ended

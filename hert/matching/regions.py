@@ -10,7 +10,9 @@ from hert.matching.pair import Pair
 from hert.matching.tree import Tree, build_tree, enclosed
 from hert.preprocessing.motion import moved
 
+Kind = Literal["added", "removed"]
 AGREES, ADDED, REMOVED = 0, 1, 2
+KINDS: dict[int, Kind] = {ADDED: "added", REMOVED: "removed"}
 # Shares of the diameter: the longest side of a marked patch, of one near a mark, and of one at its border.
 COARSE, SEARCHED, FINE = 1 / 48, 1 / 300, 1 / 800
 CENTRE, DISTANCE, EXCESS = 4, 3, 4
@@ -28,7 +30,7 @@ class Marked:
 
 @dataclass(frozen=True)
 class Region:
-    kind: Literal["added", "removed"]
+    kind: Kind
     centre: tuple[float, ...]  # of its box, in the first part's axes
     size: tuple[float, ...]  # of that box, along x, y and z
     area: float  # of the surfaces around it
@@ -147,7 +149,7 @@ def regions_of(surfaces: tuple[Marked, ...], diameter: float) -> list[Region]:
     from scipy import ndimage
 
     regions = []
-    for code, kind in (ADDED, "added"), (REMOVED, "removed"):
+    for code, kind in KINDS.items():
         triangles = np.concatenate([one.triangles[one.marks == code] for one in surfaces]).astype(float)
         if not len(triangles):
             continue
@@ -163,8 +165,10 @@ def regions_of(surfaces: tuple[Marked, ...], diameter: float) -> list[Region]:
         order = np.argsort(labels, kind="stable")
         for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
             low, high = triangles[members].min(axis=(0, 1)), triangles[members].max(axis=(0, 1))
-            box = (tuple(values.tolist()) for values in ((low + high) / 2, high - low))
-            regions.append(Region(kind, *box, float(areas[members].sum()), float(deviations[members].max())))
+            centre, size = tuple(((low + high) / 2).tolist()), tuple((high - low).tolist())
+            regions.append(
+                Region(kind, centre, size, float(areas[members].sum()), float(deviations[members].max()))
+            )
     return sorted(regions, key=lambda region: -region.area)
 
 

@@ -69,7 +69,8 @@ def _landmarks(part: Prepared) -> Iterator[list[np.ndarray]]:
         radii = np.linalg.norm(points, axis=1) + 1e-300
         order = np.argsort(-sign * radii)
         order = order[np.abs(radii[order] - radii[order[0]]) <= EXTREME * part.radius]
-        left, found = points[order] / radii[order, None], []
+        left = points[order] / radii[order, None]
+        found: list[np.ndarray] = []
         while len(left) and len(found) < MOST_LANDMARKS:
             found.append(left[0] if left[0].any() else np.eye(3)[0])
             left = left[1:][left[1:] @ left[0] < APART]

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from hert.matching import Comparison
 from hert.matching.drawing import COLOURS, Camera, cameras, draw
-from hert.matching.regions import ADDED, REMOVED, Marked, Region
+from hert.matching.regions import KINDS, Marked, Region
 from hert.search.copy_listing import REGIONS_LISTED, headline
 from hert.search.lettering import write
 from hert.search.listing import printable
@@ -16,7 +16,7 @@ from hert.storage.atomic import atomic
 
 PANEL, TOP, MARGIN, FINER = 520, 96, 20, 2  # pixels; a panel is drawn so much finer, and then reduced
 LEAST_RING, MOST_RING = 14, PANEL / 6  # a larger region is seen without one
-INKS = {"added": tuple(COLOURS[ADDED].tolist()), "removed": tuple(COLOURS[REMOVED].tolist())}
+INKS = {kind: tuple(COLOURS[mark].tolist()) for mark, kind in KINDS.items()}
 
 
 def write_comparison(path: Path, comparison: Comparison, a: str, b: str) -> None:

@@ -103,7 +103,8 @@ class _Grouping:
         return [group for group in groups if len(group) > 1]
 
     def _group_of(self, first: int) -> list[tuple[int, Verdict]]:
-        self._free[first], places = False, {}
+        self._free[first] = False
+        places: dict[int, int] = {}
         subject = finest = Subject(self._index, row := int(self._rows[first]))
         group, low, high = [(row, Verdict("identical", 1.0, 0.0))], 0.0, 0.0
         options = self._tolerance, self._span > 0

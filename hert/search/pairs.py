@@ -2,9 +2,9 @@
 
 import atexit
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +13,7 @@ import numpy as np
 from hert.errors import HertError
 from hert.preprocessing.mesh import Mesh, MeshError
 from hert.running.workers import Failure, Workers
-from hert.search.index import IN_MEMORY, MeshLike, Refused
-from hert.search.index import arrays_of as arrays_of
+from hert.search.index import IN_MEMORY, MeshLike, Refused, arrays_of
 from hert.search.settings import MILLIMETRES, Unit, millimetres
 
 if TYPE_CHECKING:
@@ -29,10 +28,18 @@ def compare(a: MeshLike, b: MeshLike, tolerance: float | None = None, *, unit: U
     """
     if unit not in MILLIMETRES:
         raise HertError(f"unit is '{unit}', and must be one of {', '.join(MILLIMETRES)}")
-    with ThreadPoolExecutor(1) as pool:  # Numba is imported while the worker starts
-        matching = pool.submit(import_module, "hert.matching")
+    with ThreadPoolExecutor(1) as pool:  # Numba starts here while it starts in the worker
+        loaded = pool.submit(_loaded)
         meshes = _in_millimetres(a, unit), _in_millimetres(b, unit)
-    return matching.result().compare(*meshes, tolerance)
+    return loaded.result()(*meshes, tolerance)
+
+
+@cache
+def _loaded() -> Callable[[Mesh, Mesh, float | None], "Comparison"]:
+    from hert.matching import compare as compare_meshes
+
+    compare_meshes(triangle := Mesh(np.eye(3), np.array([[0, 1, 2]])), triangle)
+    return compare_meshes
 
 
 def _in_millimetres(given: MeshLike, unit: Unit) -> Mesh:

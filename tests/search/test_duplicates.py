@@ -11,6 +11,7 @@ import pytest
 import trimesh
 
 import hert
+from benchmarks.made_up import store_shapes
 from hert.search import verdicts
 from hert.search.copies import copies_of, identical_rows
 from hert.search.duplicates import find_duplicates
@@ -141,6 +142,18 @@ def test_without_a_surface_the_signature_decides(index):
     query = index.query_of("M20x100.ply")
     bare = replace(query, shape=replace(query.shape, surface=None, invariants=None), row=None, key=None)
     assert copies(index, bare)[0] == ("M20x100.ply", "unverified")
+
+
+def test_an_index_without_surfaces_or_files_gives_unverified_groups(index, tmp_path):
+    names = ["bracket.stl", FORMULA, "M4x20.stl", "M20x100.ply", "gear_70.stl"]
+    shapes = [replace(index.query_of(name).shape, surface=None, invariants=None, name=name) for name in names]
+    store_shapes(tmp_path / "old", index.spec, [replace(one, area=np.nan) for one in shapes], len(shapes))
+    with hert.open_index(tmp_path / "old") as old:
+        ((first, second),) = old.duplicates()
+        assert {first.name, second.name} == {"bracket.stl", FORMULA}
+        assert (second.relation, second.deviation) == ("unverified", None)
+        assert len(old.duplicates(scaled=True)) == 2
+        assert copies(old, replace(index.query_of("gear_70.stl"), row=None))[0][1] == "unverified"
 
 
 def test_groups_can_leave_a_worker(index):
