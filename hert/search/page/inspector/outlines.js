@@ -8,15 +8,23 @@ const fragmentShader = `
 uniform sampler2D normals, depths;
 uniform float jump;
 
+// Each test must hold one and two pixels away, so that a crack between triangles is not taken for an edge.
 bool breaks(ivec2 at, ivec2 step) {
-  vec3 turn = texelFetch(normals, at + step, 0).xyz - texelFetch(normals, at - step, 0).xyz;
-  // The second difference is zero on a plane, however steeply that is seen.
-  float bend = texelFetch(depths, at + step, 0).x + texelFetch(depths, at - step, 0).x - 2.0 * texelFetch(depths, at, 0).x;
-  return length(turn) > 0.3 || abs(bend) > jump;
+  vec2 turn, before, after;
+  for (int far = 0; far < 2; far++) {
+    ivec2 back = at - (far + 1) * step, on = at + (far + 1) * step;
+    turn[far] = distance(texelFetch(normals, back, 0).xyz, texelFetch(normals, on, 0).xyz);
+    before[far] = texelFetch(depths, back, 0).x;
+    after[far] = texelFetch(depths, on, 0).x;
+  }
+  // On a plane, however steeply it is seen, the slope across the pixel is that on either side of it.
+  vec2 across = (after - before) / vec2(2, 4);
+  vec2 bend = min(abs(across - (before.x - before.y)), abs(across - (after.y - after.x)));
+  return min(turn.x, turn.y) > 0.3 || min(bend.x, bend.y) > jump;
 }
 
 void main() {
-  ivec2 at = clamp(ivec2(gl_FragCoord.xy), ivec2(1), textureSize(normals, 0) - 2);
+  ivec2 at = clamp(ivec2(gl_FragCoord.xy), ivec2(2), textureSize(normals, 0) - 3);
   if (!breaks(at, ivec2(1, 0)) && !breaks(at, ivec2(0, 1))) discard;
   gl_FragColor = vec4(0.1, 0.12, 0.15, 0.75);
 }`;

@@ -92,7 +92,7 @@ export function createViewer(canvas, drawn) {
     camera.updateProjectionMatrix();
     controls.panSpeed = groups.length; // the controls take the canvas for one pane
     paint(null, null);
-    outline(paint, 0.004 / camera.zoom);
+    outline(paint, 0.001 / camera.zoom);
     drawn();
   }
 
