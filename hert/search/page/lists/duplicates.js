@@ -48,7 +48,7 @@ export async function duplicates(now, signal) {
         ? h(
             "p.summary",
             {},
-            "Each part was aligned with its group’s reference and measured. Choose one to see both.",
+            "Each part says how it is related to its group’s reference. Choose one to see both.",
           )
         : remark("plain", "No two parts are the same."),
       h(
