@@ -82,7 +82,7 @@ def address(shop):
         yield server.address
 
 
-@pytest.fixture(params=USERS)
+@pytest.fixture(params=["wide", "narrow", "keys"])
 def user(request, open_page, address):
     size, dark, keys = USERS[request.param]
     return User(open_page(address, size, dark, permissions=["clipboard-read"]), keys)

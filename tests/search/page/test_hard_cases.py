@@ -10,7 +10,7 @@ import hert
 from benchmarks.made_up import make_up
 from tests.browser import LOW
 from tests.search.page.conftest import PHONE, bracket, served
-from tests.search.page.user import User
+from tests.search.page.user import User, covered
 from tests.search.small import truncated_stl
 
 NO_WEBGL = """{
@@ -121,8 +121,7 @@ def test_a_live_index_a_large_part_and_a_server_that_stops(open_page, shop, tmp_
 
         user.choose("egg.ply")
         user.sees(page.get_by_text("Simplified for this view from 327,680 triangles."))
-        view = user.view()
-        assert (abs(view - view[12, 12]).max(axis=2) > 12).mean() > 0.05
+        assert covered(user.view()) > 0.05
     user.sees(page.locator("#offline").get_by_text("The server does not answer."))
 
 

@@ -3,21 +3,18 @@
 import csv
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
-from tests.search.page.conftest import bracket
+from tests.search.page.conftest import USERS, bracket
+from tests.search.page.user import coloured, covered
 from tests.search.small import HOSTILE, truncated_stl
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 SIZE = f"80 {TIMES} 40 {TIMES} 30 mm"
 
 
-def coloured(pixels):
-    """How many pixels are orange, and how many blue."""
-    warmth = pixels[..., 0] - pixels[..., 2]
-    return (warmth > 70).sum(), (warmth < -70).sum()
-
-
+@pytest.mark.parametrize("user", USERS, indirect=True)
 def test_find_a_part_and_take_it_away(user, shop, tmp_path):
     page = user.page
     expect(user.heading).to_have_text("31 parts")
@@ -132,9 +129,8 @@ def test_turn_and_zoom_a_part_whose_name_is_markup(user):
         page.mouse.move(*(np.array([canvas.bounding_box()[axis] for axis in "xy"]) + 50))
         page.mouse.wheel(0, 900)
     smaller = user.view()
-    covered = [(abs(view - view[12, 0:12].mean(0)).max(axis=2) > 12).mean() for view in (turned, smaller)]
     assert (abs(before - turned).max(axis=2) > 12).mean() > 0.05
-    assert covered[1] < 0.8 * covered[0]
+    assert 0 < covered(smaller) < 0.8 * covered(turned)
     assert user.download(f"Download: {HOSTILE}").suggested_filename.endswith(".stl")
     assert page.locator("img[src=x]").count() == 0
 

@@ -10,6 +10,18 @@ from playwright.sync_api import Page, expect
 from tests.browser import assert_accessible, assert_fits, tab_to
 
 
+def coloured(pixels):
+    """How many pixels are orange, and how many blue."""
+    warmth = pixels[..., 0] - pixels[..., 2]
+    return (warmth > 70).sum(), (warmth < -70).sum()
+
+
+def covered(pixels):
+    """The share that is not background, between the hint at the top and the buttons at the bottom."""
+    middle = pixels[45:-35, 4:-4]
+    return (abs(middle - middle[0, 0]).max(axis=2) > 12).mean()
+
+
 @dataclass
 class User:
     page: Page
