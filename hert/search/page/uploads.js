@@ -10,9 +10,10 @@ import { warn } from "./notices.js";
 
 const MOST_FILES = 100;
 const PHOTO = /\.(jpe?g|png|webp|bmp|gif|tiff?|avif|heic)$/i;
+const storage = navigator.cookieEnabled ? sessionStorage : null; // touching it throws where cookies are blocked
 
 // The files of the latest drop, as { id, name, unit, token, standing, error }. They outlast a reload.
-let batch = JSON.parse(sessionStorage.getItem("uploads")) ?? [];
+let batch = JSON.parse(storage?.getItem("uploads") ?? "[]");
 // The files dropped since the page was loaded, by id, as { upload, bytes, sent, mayPass }.
 const held = new Map();
 
@@ -45,9 +46,8 @@ async function send(entry, file) {
   try {
     const body = (entry.bytes ??= await bytesOf(file));
     const [route, unit] = PHOTO.test(upload.name) ? ["photo"] : ["search", upload.unit];
-    const answer = await (
-      await request(route, { name: upload.name, unit, k: 1 }, { method: "POST", body })
-    ).json();
+    const response = await request(route, { name: upload.name, unit, k: 1 }, { method: "POST", body });
+    const answer = await response.json();
     Object.assign(upload, {
       token: answer.token,
       standing: unit && standing(answer.results[0]),
@@ -57,7 +57,7 @@ async function send(entry, file) {
     Object.assign(upload, { token: null, error: error.message });
     entry.mayPass = error.message === OFFLINE || error.status === 503;
   }
-  sessionStorage.setItem("uploads", JSON.stringify(batch.filter(({ token, error }) => token || error)));
+  storage?.setItem("uploads", JSON.stringify(batch.filter(({ token, error }) => token || error)));
   showUploads(state());
 }
 
