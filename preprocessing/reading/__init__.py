@@ -24,6 +24,11 @@ IMPOSTORS = {
     rb"version https://git-lfs": "a Git LFS pointer, not a mesh: fetch the file with `git lfs pull`",
     rb"\x00\x05\x16\x07": "a macOS sidecar, not a mesh",
     rb"(?i)\s*<(!doctype html|html)": "a web page, not a mesh: download the file again",
+    rb"\x89PNG\r\n": "a PNG picture, not a mesh",
+    rb"\xff\xd8\xff": "a JPEG picture, not a mesh",
+    rb"GIF8[79]a|RIFF(?s:....)WEBP|II\*\0|MM\0\*": "a picture, not a mesh",
+    rb"%PDF-": "a PDF document, not a mesh",
+    rb"\xd0\xcf\x11\xe0": "an Office or native CAD file, not a mesh: export it as STEP",
 }
 
 
