@@ -49,7 +49,7 @@ def compare(a: Mesh, b: Mesh, tolerance: float | None = None) -> Comparison:
     regions = [] if match else regions_of(surfaces, max(first.diameter, second.diameter))
     match = match or Match("different", pose, max((region.deviation for region in regions), default=0))
     distances = [pair.gauge(side, part.sampled(MEAN_OF), pose)[0] for side, part in enumerate(parts)]
-    slack = max(first.slack, second.slack / match.scale)
+    slack = np.hypot(first.slack, second.slack / match.scale)
     return Comparison(
         match.relation,
         match.scale,

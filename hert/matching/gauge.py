@@ -8,13 +8,27 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from hert.matching.tree import ANY_FACING, DEPTH, Tree, encloses, nearest, offset, slack_at, vector_at
+from hert.matching.tree import (
+    ANY_FACING,
+    AREA,
+    BOX_SLACK,
+    DEPTH,
+    NORMAL,
+    SLACK,
+    Tree,
+    encloses,
+    nearest,
+    offset,
+    slack_at,
+    vector_at,
+)
 from hert.preprocessing.vectors import Vector, dot
 
 LONGEST_STRIDE = 0.004  # radians that a sweep may pass over unseen, while a probe comes no nearer
 # Two facets that are parallel and of one area are the same chord, and get only a share of their slack.
 PARALLEL, SAME_AREA, TWIN_SHARE = np.cos(0.002), 0.08, 0.1
-MOST_COARSER = 20.0
+MOST_COARSER = 20.0  # the largest ratio of two meshes' slack that is inferred
+PROBE_SLACK, PROBE_AREA = 6, 7  # columns
 THIN = 1e-5  # of a part's length: a gap so narrow is no gap
 _ZERO: Any = np.int64(0)  # for a plain 0, Numba would compile each function that takes it a second time
 
@@ -50,10 +64,10 @@ def _gauge(
     if distance <= tolerance or not chords:
         return distance, max(distance - tolerance, 0.0), face
     scale = np.sqrt(dot(vector_at(pose, 0, 0), vector_at(pose, 0, 0)))
-    allowed = tolerance + np.hypot(scale * probes[row, 6], other.triangles[face, 12])
-    theirs, area = vector_at(other.triangles, face, 9), other.triangles[face, 13]
+    allowed = tolerance + np.hypot(scale * probes[row, PROBE_SLACK], other.triangles[face, SLACK])
+    theirs, area = vector_at(other.triangles, face, NORMAL), other.triangles[face, AREA]
     if (
-        abs(scale**2 * probes[row, 7] - area) < SAME_AREA * area
+        abs(scale**2 * probes[row, PROBE_AREA] - area) < SAME_AREA * area
         and abs(dot(normal, theirs)) > scale * PARALLEL
     ):
         height = abs(dot(theirs, offset(other.triangles, face, point)))
@@ -64,8 +78,8 @@ def _gauge(
             here = scale * slack_at(own, vector_at(probes, row, 0), distance / scale, stack)
             there, fewer = slack_at(other, point, distance, stack), len(own.order) / len(other.order)
             inferred = max(
-                _inferred(here, fewer, other.boxes[0, 6]),
-                _inferred(there, 1 / fewer, scale * own.boxes[0, 6]),
+                _inferred(here, fewer, other.boxes[0, BOX_SLACK]),
+                _inferred(there, 1 / fewer, scale * own.boxes[0, BOX_SLACK]),
             )
             allowed = tolerance + max(np.hypot(here, there), inferred)
         if (
@@ -182,9 +196,11 @@ def pulls(other: Tree, probes: np.ndarray, pose: np.ndarray, within: float) -> n
         distance, face = nearest(other, point, normal, within, 0.0, _ZERO, stack)
         rows[row, 6] = distance
         if face >= 0:
-            gap, rows[row, 7] = offset(other.triangles, face, point), other.triangles[face, 12]
+            gap, rows[row, 7] = offset(other.triangles, face, point), other.triangles[face, SLACK]
             for axis in range(3):
                 rows[row, axis] = point[axis]
                 touches = distance < 1e-9 * within
-                rows[row, 3 + axis] = other.triangles[face, 9 + axis] if touches else gap[axis] / distance
+                rows[row, 3 + axis] = (
+                    other.triangles[face, NORMAL + axis] if touches else gap[axis] / distance
+                )
     return rows

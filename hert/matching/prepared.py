@@ -12,8 +12,8 @@ from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.surface import Surface
 
 SAMPLES = 480  # spread by area
-MOST_GAPS, BEYOND = 5000, 8  # probes beyond rims, and the fewest tolerances by which they are
 GUIDES = 96  # of those, and as many of the triangles' centres, steer the alignment
+MOST_GAPS, BEYOND = 5000, 8  # probes beyond rims, and the fewest tolerances by which they lie beyond
 
 # Flat faces may differ by this share of the part's diameter, and by so many millimetres at most.
 FLAT_SHARE, FLAT_MOST = 3e-4, 0.02

@@ -9,6 +9,7 @@ from hert.preprocessing.vectors import Vector, cross, dot
 
 LEAF = 4  # triangles
 DEPTH = 64
+NORMAL, SLACK, AREA, BOX_SLACK = 9, 12, 13, 6  # columns of a Tree's triangles and boxes
 SAME_FACING = 0.3  # the least cosine between two normals, of either sign, that face the same way
 ANY_FACING = (0.0, 0.0, 0.0)
 RAYS = ((0.83, 0.41, 0.37), (0.29, 0.89, 0.35), (0.43, 0.31, 0.85))
@@ -74,7 +75,7 @@ def _boxes(triangles: np.ndarray, spans: np.ndarray) -> np.ndarray:
             else:
                 boxes[node, side] = max(boxes[first, side], boxes[first + 1, side])
         for face in range(first, first + count):
-            boxes[node, 6] = max(boxes[node, 6], triangles[face, 12])
+            boxes[node, BOX_SLACK] = max(boxes[node, BOX_SLACK], triangles[face, SLACK])
             for column in range(9):
                 side = column % 3
                 boxes[node, side] = min(boxes[node, side], triangles[face, column])
@@ -95,7 +96,7 @@ def _minus(u: Vector, v: Vector) -> Vector:
 @njit(cache=True, nogil=True, error_model="numpy")
 def offset(triangles: np.ndarray, face: int, point: Vector) -> Vector:
     """From the triangle's nearest spot to the point."""
-    normal = vector_at(triangles, face, 9)
+    normal = vector_at(triangles, face, NORMAL)
     height = dot(normal, _minus(point, vector_at(triangles, face, 0)))
     best, least = (height * normal[0], height * normal[1], height * normal[2]), np.inf
     for corner in range(3):
@@ -131,7 +132,7 @@ def nearest(
     first, count, stack[0] = max(guess, 0), 1, 0
     while True:
         for face in range(first, first + count):
-            normal = vector_at(triangles, face, 9)
+            normal = vector_at(triangles, face, NORMAL)
             height = dot(normal, _minus(point, vector_at(triangles, face, 0)))
             if height * height < least and abs(dot(normal, facing)) >= least_cosine:
                 gap = offset(triangles, face, point)
@@ -160,16 +161,19 @@ def slack_at(tree: Tree, point: Vector, margin: float, stack: np.ndarray) -> flo
     while top:
         top -= 1
         node = stack[top]
-        if boxes[node, 6] > largest and _squared_gap(boxes, node, point) <= (boxes[node, 6] + margin) ** 2:
+        if (
+            boxes[node, BOX_SLACK] > largest
+            and _squared_gap(boxes, node, point) <= (boxes[node, BOX_SLACK] + margin) ** 2
+        ):
             first, count = spans[node, 0], spans[node, 1]
             if not count:
                 stack[top], stack[top + 1] = first, first + 1
                 top += 2
             for face in range(first, first + count):
-                if triangles[face, 12] > largest:
+                if triangles[face, SLACK] > largest:
                     gap = offset(triangles, face, point)
-                    if dot(gap, gap) <= (triangles[face, 12] + margin) ** 2:
-                        largest = triangles[face, 12]
+                    if dot(gap, gap) <= (triangles[face, SLACK] + margin) ** 2:
+                        largest = triangles[face, SLACK]
     return largest
 
 

@@ -15,6 +15,7 @@ from benchmarks.made_up import store_shapes
 from hert.search import verdicts
 from hert.search.copies import copies_of, identical_rows
 from hert.search.duplicates import find_duplicates
+from hert.search.shapes import Shape
 from tests.matching.parts import bolt, bracket, gear, mesh_of, plate, posed, rod
 from tests.search.small import SETTINGS
 from tests.search.small import hert as run
@@ -154,6 +155,13 @@ def test_an_index_without_surfaces_or_files_gives_unverified_groups(index, tmp_p
         assert (second.relation, second.deviation) == ("unverified", None)
         assert len(old.duplicates(scaled=True)) == 2
         assert copies(old, replace(index.query_of("gear_70.stl"), row=None))[0][1] == "unverified"
+
+
+def test_parts_that_came_without_meshes_are_in_no_group(index, tmp_path):
+    bare = Shape(features=index.query_of(FORMULA).features, extents=np.full(3, np.nan))
+    store_shapes(tmp_path / "bare", index.spec, [bare] * 3, 3)
+    with hert.open_index(tmp_path / "bare") as opened:
+        assert opened.duplicates(scaled=True) == []
 
 
 def test_groups_can_leave_a_worker(index):
