@@ -3,6 +3,8 @@
 executor: slurm
 jobs: 64
 latency-wait: 60
+# A cluster that keeps no accounts never answers `sacct`, and the run would wait for ever. There, add:
+# slurm-status-command: squeue
 
 # Rules ask for their own threads, memory, time and GPUs. Name your partitions here:
 # default-resources:
