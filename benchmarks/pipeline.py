@@ -48,10 +48,9 @@ def change_params(workspace: Path, changes: dict) -> None:
 
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        fetch("demo", parts := Path(folder, "parts"), CatalogSettings(demo_parts=36, demo_classes=6))
+        fetch("demo", parts := Path(folder, "parts"), CatalogSettings(demo_parts=18, demo_classes=6))
         next(_beside_release(parts, "z", QUICK, ""))  # so that Numba's compiling is not timed
-        yield from _beside_release(parts, "z", QUICK, "36 generated parts; `hert`, one seed")
-    yield from _rerun_rows(250)
+        yield from _beside_release(parts, "z", QUICK, "18 generated parts; `hert`, one seed")
 
 
 def long_rows() -> Iterator[Row]:
@@ -60,7 +59,8 @@ def long_rows() -> Iterator[Row]:
             with tempfile.TemporaryDirectory() as folder, tarfile.open(archive) as files:
                 files.extractall(folder, filter="data")
                 yield from _beside_release(Path(folder, name), up, changes, name)
-    yield from _rerun_rows(10_000)
+    for count in (250, 10_000):
+        yield from _rerun_rows(count)
     for tool in ("snakemake", "dvc repro"):
         with tempfile.TemporaryDirectory() as folder:
             init(Path(folder), {}, None)
