@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from hert.cli.index_jobs import run_index_job
 from hert.errors import HertError
 from hert.parallel import ONE_THREAD
 
@@ -60,18 +61,17 @@ def job(stage: str, dataset: str, name: str, threads: int, gpus: int, log: Path)
 @click.command("index-job", hidden=True)
 @click.argument("index")
 @click.argument("step", type=click.Choice(["survey", "shard", "join"]))
-@click.argument("shard", nargs=-1)
+@click.argument("shard", default="")
 @_job_options
-def index_job(index: str, step: str, shard: tuple[str, ...], threads: int, gpus: int, log: Path) -> None:
+def index_job(index: str, step: str, shard: str, threads: int, gpus: int, log: Path) -> None:
     """Run one job of an index. Snakemake calls this."""
     os.environ.update(ONE_THREAD)  # before NumPy is imported
-    from hert.cli.index_jobs import IndexJobs
     from hert.pipeline.runner import log_to
     from hert.pipeline.state import announce_job
 
     log_to(log)
     with announce_job():
-        print(getattr(IndexJobs(index, threads, gpus > 0), step)(*shard))
+        print(run_index_job(index, step, shard, threads, gpus > 0))
 
 
 @click.command(hidden=True)

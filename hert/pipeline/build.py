@@ -147,9 +147,8 @@ class Build:
 
 def _hert(words: str) -> str:
     """Snakemake fills in the braces, and `:q` quotes for the system's shell."""
-    return (
-        "{build.python:q} -P -m hert " + words + " --threads {threads} --gpus {resources.gpu} --log {log:q}"
-    )
+    options = "--threads {threads} --gpus {resources.gpu} --log {log:q}"
+    return f"{{build.python:q}} -P -m hert {words} {options}"
 
 
 def _skip_backups(persistence: Any) -> None:

@@ -33,5 +33,5 @@ class ShardedIndex:
         return INDEXES / name
 
     def shard_names(self, waiting: int, indexed: int) -> list[str]:
-        """None if less than one shard's share of the files is waiting: one job then does them sooner."""
+        """Empty if less than one shard's share of the files is waiting: one job then does them sooner."""
         return [f"{number:02}" for number in range(self.shards)] if waiting * self.shards > indexed else []
