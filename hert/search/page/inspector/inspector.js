@@ -59,9 +59,9 @@ async function show(signal, ids, compared, tolerance) {
     queries.map((query, at) => actions(ids[at], query, names[at], at)),
   );
   put("figures", known);
-  showPictures(ids, "");
 
   const pair = compared && ids.length > 1 && pairOf(ids, tolerance);
+  showPictures(ids, "", Boolean(pair));
   try {
     const [viewer, comparison] = await Promise.all([loadViewer(), pair && compare(pair, signal)]);
     signal.throwIfAborted();

@@ -43,16 +43,16 @@ function layOver() {
 
 function applyLook() {
   const colour = (name) => getComputedStyle(canvas).getPropertyValue(`--${name}`);
-  const marked = shown.regions.length > 0;
   const names = legend.colours.checked ? ["part", "added", "removed"] : ["part", "part", "part"];
-  viewer.setLook(names.map(colour), marked && legend.through.checked);
+  viewer?.setLook(names.map(colour), !legend.hidden && legend.through.checked);
   $("stage").classList.toggle("plain", !legend.colours.checked);
 }
 
-export function showPictures(ids, note) {
+// The legend takes its place as soon as a comparison is `awaited`, so that the buttons below it never move.
+export function showPictures(ids, note, awaited = false) {
   shown = { surfaces: [], regions: [] };
   $("stage").classList.remove("live");
-  legend.hidden = true;
+  legend.hidden = !awaited;
   fill(
     $("panes"),
     ids.map((id) => h("div", {}, thumbnail(id))),
@@ -69,7 +69,7 @@ export function showSurfaces({ surfaces, regions = [], aligned, names }) {
   );
   $("stage").classList.add("live");
   canvas.ariaLabel = `${names.join(" and ")} in 3D`;
-  legend.hidden = !regions.length;
+  legend.hidden = !aligned;
   const reduced = surfaces.find(({ corners, triangles }) => triangles > corners.length / 9);
   $("stage-note").textContent = reduced
     ? `Simplified for this view from ${count(reduced.triangles)} triangles.`
