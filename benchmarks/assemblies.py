@@ -16,8 +16,8 @@ from benchmarks.release import TODAY
 from hert.datasets.demo.parts import make_part
 from hert.preprocessing.files import scan
 from hert.running.workers import Failure
-from hert.search.bodies import read_contents
-from hert.search.encoder import Encoder
+from hert.search.encoding.bodies import read_contents
+from hert.search.encoding.encoder import Encoder
 
 FAMILIES = ("bolt", "gear", "u_block")
 PITCH = 400  # millimetres

@@ -15,7 +15,7 @@ from hert.compute import Compute
 from hert.methods.plus.formulas import unit
 from hert.methods.plus.model import PlusModel, fit_model
 from hert.methods.task import Objects, Task
-from hert.search.closeness import SAMPLE, Features, are_close, calibrate, sampled
+from hert.search.finding.closeness import SAMPLE, Features, are_close, calibrate, sampled
 from hert.search.settings import IndexSettings
 from hert.storage.features import FeatureTable, read_features
 

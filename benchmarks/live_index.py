@@ -23,9 +23,9 @@ from benchmarks.release import TODAY
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
 from hert.preprocessing.files import scan
+from hert.search.finding.model import Model
 from hert.search.indexing.indexer import Indexer, update_index
 from hert.search.indexing.stamps import survey
-from hert.search.model import Model
 
 QUERIES = 100
 KILLS = 20

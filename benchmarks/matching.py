@@ -13,7 +13,7 @@ import numpy as np
 import hert
 from benchmarks.made_up import store_shapes
 from benchmarks.measure import Row, seconds
-from benchmarks.real_parts import _pairs
+from benchmarks.real_parts import real_pairs
 from benchmarks.release import TODAY
 from hert.matching import compare, invariants
 from hert.preprocessing.mesh import Mesh
@@ -40,7 +40,7 @@ def _rows(pairs: int, screws: tuple[int, ...], triangles: int) -> Iterator[Row]:
     yield from _generated(triangles)
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        files = _pairs(root / "all", pairs)
+        files = real_pairs(root / "all", pairs)
         yield from _real(files, root)
         for count in screws:
             yield from _screws(count, root)

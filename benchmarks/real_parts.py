@@ -28,7 +28,7 @@ def long_rows() -> Iterator[Row]:
 def _rows(parts: int, queries: int, repeats: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        pairs = _pairs(root / "all", parts + queries // 2)
+        pairs = real_pairs(root / "all", parts + queries // 2)
         others = pairs[:: len(pairs) // (queries // 2)][: queries // 2]
         indexed, unknown = _in_turn([pair for pair in pairs if pair not in others]), _in_turn(others)
         (root / "parts").mkdir()
@@ -88,7 +88,7 @@ def _further_queries(
     return (answered[-1] - answered[STARTING - 1]) / (len(queries) - STARTING)
 
 
-def _pairs(folder: Path, count: int) -> list[list[Path]]:
+def real_pairs(folder: Path, count: int) -> list[list[Path]]:
     """Two files of each part, evenly over the library."""
     if not SHARED_DATA.is_dir():
         fetch("demo", folder, CatalogSettings(demo_parts=count))

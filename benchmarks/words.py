@@ -23,8 +23,15 @@ from hert.backbones.settings import SiglipSettings
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
 from hert.methods.plus.formulas import unit
-from hert.search.photos import read_photo
-from hert.search.words import BACKBONE, photo_query, photo_reader, text_reader, with_kinship, words_query
+from hert.search.finding.photos import read_photo
+from hert.search.finding.words import (
+    BACKBONE,
+    photo_query,
+    photo_reader,
+    text_reader,
+    with_kinship,
+    words_query,
+)
 from hert.storage.built import BuiltSet
 from hert.storage.features import FeatureTable, read_features
 

@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from hert.datasets.shapes import ShapeDataset
     from hert.errors import HertError
     from hert.matching import Comparison
-    from hert.search.duplicates import Duplicate
     from hert.search.index import Index, build_index, open_index
-    from hert.search.pairs import compare
     from hert.search.parts import Hit, Part
+    from hert.search.sameness.duplicates import Duplicate
+    from hert.search.sameness.pairs import compare
 
 __all__ = [
     "Comparison",
@@ -35,14 +35,14 @@ __all__ = [
 # Imported on first use, since every command and every worker imports this file.
 _HOMES = {
     "Comparison": "hert.matching",
-    "Duplicate": "hert.search.duplicates",
+    "Duplicate": "hert.search.sameness.duplicates",
     "HertError": "hert.errors",
     "Hit": "hert.search.parts",
     "Index": "hert.search.index",
     "Part": "hert.search.parts",
     "ShapeDataset": "hert.datasets.shapes",
     "build_index": "hert.search.index",
-    "compare": "hert.search.pairs",
+    "compare": "hert.search.sameness.pairs",
     "open_index": "hert.search.index",
 }
 

@@ -26,15 +26,15 @@ _tolerance = click.option(
 @click.option("--unit", type=UNITS, default="mm", help="Of files whose format states none. Default: mm.")
 def compare(a: str, b: str, as_json: bool, picture: Path | None, tolerance: float | None, unit: Any) -> None:
     """Align part B with part A, and tell if it is identical, scaled, mirrored or different, and where."""
-    from hert.search import pairs
-    from hert.search.copy_listing import list_comparison
+    from hert.search.sameness import pairs
+    from hert.search.showing.copy_listing import list_comparison
 
     if picture and picture.suffix.lower() != ".png":
         raise click.UsageError("the name of the picture must end in .png")
     comparison = pairs.compare(a, b, tolerance, unit=unit)
     click.echo(json.dumps(comparison.as_json()) if as_json else list_comparison(comparison, a, b))
     if picture:
-        from hert.search.comparison_picture import write_comparison
+        from hert.search.showing.comparison_picture import write_comparison
 
         write_comparison(picture, comparison, a, b)
 
@@ -50,9 +50,9 @@ def compare(a: str, b: str, as_json: bool, picture: Path | None, tolerance: floa
 @threads_option
 def duplicates(folder: Path, as_json: bool, sheet: Path | None, threads: int | None, **options: Any) -> None:
     """List groups of files that hold an identical part, in any pose, format or tessellation."""
-    from hert.search.copy_listing import group_json, groups_csv, list_duplicates
-    from hert.search.duplicates import find_duplicates
     from hert.search.index import open_index
+    from hert.search.sameness.duplicates import find_duplicates
+    from hert.search.showing.copy_listing import group_json, groups_csv, list_duplicates
     from hert.storage.atomic import atomic
 
     with open_index(folder, threads=threads) as index:

@@ -74,9 +74,9 @@ def search(
     A photo may stand in place of a MESH. Photos and --words need an index with the backbone siglip.
     """
     from hert.search.index import Refused, open_index
-    from hert.search.listing import list_hits, printable
     from hert.search.parts import Limits
-    from hert.search.pictures import MOST_TILES, write_picture
+    from hert.search.showing.listing import list_hits, printable
+    from hert.search.showing.pictures import MOST_TILES, write_picture
 
     if not meshes and not words:
         raise click.UsageError("give a MESH, a photo or --words")
@@ -112,9 +112,9 @@ def search(
 def _queries(
     index: "Index", files: tuple[str, ...], words: tuple[str, ...], unit: Any
 ) -> "Iterator[Query | Refused]":
+    from hert.search.finding.photos import BadPhoto, is_photo
+    from hert.search.finding.words import photo_query, words_query
     from hert.search.index import Refused
-    from hert.search.photos import BadPhoto, is_photo
-    from hert.search.words import photo_query, words_query
 
     of_meshes = index.queries([file for file in files if not is_photo(file)], unit)
     for file in files:
@@ -137,7 +137,7 @@ def parts(
 ) -> None:
     """List the parts whose path or product name has all the WORDS, in any order and case."""
     from hert.search.index import open_index
-    from hert.search.listing import list_parts
+    from hert.search.showing.listing import list_parts
 
     with open_index(folder) as index:
         total, found = index.parts(" ".join(words), offset, limit or len(index), **limits)

@@ -18,9 +18,9 @@ from hert.cli.options import UNITS, index_argument, threads_option
 @threads_option
 def where_used(folder: Path, part: str, body: int, as_json: bool, unit: Any, threads: int | None) -> None:
     """List the files that hold PART at its size, and how often. PART is a file, or a path of the index."""
-    from hert.search import uses
     from hert.search.index import Refused, open_index
-    from hert.search.listing import printable
+    from hert.search.sameness import uses
+    from hert.search.showing.listing import printable
 
     with open_index(folder, threads=threads) as index:
         uses.require_bodies(index)

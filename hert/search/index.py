@@ -21,23 +21,23 @@ from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.packing import unpack
 from hert.preprocessing.settings import Up
 from hert.running.workers import Failure, Workers
-from hert.search.duplicates import Duplicate, find_duplicates
-from hert.search.encoder import Encoder, measure
-from hert.search.model import Model
+from hert.search.encoding.encoder import Encoder, measure
+from hert.search.finding.model import Model
+from hert.search.finding.ranking import nearest
+from hert.search.finding.selection import Selector
+from hert.search.finding.words import photo_query, words_query
 from hert.search.originals import open_original, read_original
 from hert.search.parts import Hit, Limits, Part, Query
-from hert.search.ranking import nearest
-from hert.search.selection import Selector
+from hert.search.sameness.duplicates import Duplicate, find_duplicates
 from hert.search.settings import MILLIMETRES, Unit, millimetres
 from hert.search.shapes import Shape
 from hert.search.store.reader import Store, open_store
-from hert.search.table import column_names
-from hert.search.words import photo_query, words_query
+from hert.search.user_table.table import column_names
 from hert.storage.digests import Digests
 
 if TYPE_CHECKING:
     from hert.matching import Comparison
-    from hert.search.photos import Photo
+    from hert.search.finding.photos import Photo
 
 _log = logging.getLogger("hert")
 IN_MEMORY = "the mesh"  # the name of a query that is not a file
@@ -169,7 +169,7 @@ class Index:
 
     def where_used(self, mesh: MeshLike | Query) -> list[Part]:
         """The files that hold this very part, each with its `count`."""
-        from hert.search.uses import where_used
+        from hert.search.sameness.uses import where_used
 
         query = mesh if isinstance(mesh, Query) else self.measure(mesh)
         if query.row is None and query.bodies is None:  # it was made for searching, so its surface is split

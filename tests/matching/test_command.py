@@ -7,7 +7,7 @@ from PIL import Image
 
 import hert
 from hert.running.workers import Workers
-from hert.search import pairs
+from hert.search.sameness import pairs
 from tests.matching.parts import bracket, mesh_of, posed, rod
 from tests.search.small import HOSTILE, truncated_stl
 from tests.search.small import hert as run

@@ -10,7 +10,7 @@ from hert.datasets.demo.solids import block, disc
 from hert.preprocessing.axes import natural_extents
 from hert.preprocessing.mesh import Mesh
 from hert.preprocessing.reading import read_mesh
-from hert.search.bodies import read_contents
+from hert.search.encoding.bodies import read_contents
 from tests.preprocessing.solid_shapes import (
     BRACKET,
     CUBE,

@@ -8,7 +8,7 @@ from torch.utils.data import DataLoader
 from hert import HertError, ShapeDataset, build_index, open_index
 from hert.datasets.fetch import fetch
 from hert.datasets.settings import CatalogSettings
-from hert.search.encoder import Encoder
+from hert.search.encoding.encoder import Encoder
 from hert.search.indexing.indexer import update_index
 from hert.search.indexing.update import Changes
 from hert.storage.entries import read_entries

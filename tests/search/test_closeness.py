@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hert.search.closeness import HIGHEST, LOWEST, are_close, calibrate, sampled
+from hert.search.finding.closeness import HIGHEST, LOWEST, are_close, calibrate, sampled
 
 WIDTHS = {"views": 96, "geometry": 160}
 

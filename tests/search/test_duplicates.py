@@ -12,9 +12,9 @@ import trimesh
 
 import hert
 from benchmarks.made_up import store_shapes
-from hert.search import verdicts
-from hert.search.copies import copies_of, identical_rows
-from hert.search.duplicates import find_duplicates
+from hert.search.sameness import verdicts
+from hert.search.sameness.copies import copies_of, identical_rows
+from hert.search.sameness.duplicates import find_duplicates
 from hert.search.shapes import Shape
 from tests.matching.parts import bolt, bracket, gear, mesh_of, plate, posed, rod
 from tests.search.small import SETTINGS

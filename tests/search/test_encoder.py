@@ -9,8 +9,8 @@ from hert.preprocessing.mesh import MachineError, MeshError
 from hert.preprocessing.packing import unpack
 from hert.preprocessing.reading import read_mesh
 from hert.preprocessing.sample import arrays_of
-from hert.search.describing import SOUND_PIECE, Describer
-from hert.search.encoder import Encoder, measure
+from hert.search.encoding.describing import SOUND_PIECE, Describer
+from hert.search.encoding.encoder import Encoder, measure
 from tests.search.assemblies import save_glb
 from tests.search.small import BOLT, GEAR, save_copy
 
@@ -65,7 +65,9 @@ def test_a_body_that_fails_costs_its_file_only_if_the_machine_is_at_fault(
             raise error
         return Describer.describe(self, piece)
 
-    monkeypatch.setattr("hert.search.encoder.Describer", type("Faulty", (Describer,), {"describe": describe}))
+    monkeypatch.setattr(
+        "hert.search.encoding.encoder.Describer", type("Faulty", (Describer,), {"describe": describe})
+    )
     shapes = Encoder(index.spec, index.workers, 1).encode(machine)
     if expected is None:
         assert shapes.of_machine

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from hert import HertError, open_index
-from hert.search.encoder import Encoder
+from hert.search.encoding.encoder import Encoder
 from hert.search.indexing import fitting, indexer, stamps
 from hert.search.indexing.indexer import Indexer
 from hert.search.indexing.listing import list_news

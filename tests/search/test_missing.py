@@ -7,7 +7,7 @@ import pytest
 
 from hert import HertError, build_index, open_index
 from hert.running.workers import Failure
-from hert.search.encoder import Encoder
+from hert.search.encoding.encoder import Encoder
 from tests.search.small import BOLT, GEAR, hert, save_copy, stored, truncated_stl, updated
 
 SHARE = "solid_of_revolution"  # six of the twenty parts

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from hert.search.photos import LARGEST_PHOTO, BadPhoto, read_photo
+from hert.search.finding.photos import LARGEST_PHOTO, BadPhoto, read_photo
 
 
 def drawing():

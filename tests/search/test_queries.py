@@ -8,8 +8,8 @@ import trimesh
 from PIL import Image
 
 from hert import HertError, build_index, open_index
-from hert.search.listing import list_hits
 from hert.search.parts import Hit
+from hert.search.showing.listing import list_hits
 from tests.search.small import BOLT, GEAR, SETTINGS, hert
 
 BOXES = {"Bar_flat-80.stl": (80, 10, 2), "block.stl": (40, 30, 20), "plate.stl": (80, 60, 2)}

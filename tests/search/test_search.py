@@ -13,7 +13,7 @@ import torch
 import trimesh
 
 from hert import HertError, build_index, open_index
-from hert.search.listing import printable
+from hert.search.showing.listing import printable
 from tests.search.small import BOLT, GEAR, HOSTILE, SETTINGS, hert, save_copy
 
 STEP_BOX = Path(__file__).parents[1] / "preprocessing/step-cases/box_inch.step"

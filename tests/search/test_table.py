@@ -4,8 +4,8 @@ import unicodedata
 import pytest
 
 from hert.errors import HertError
-from hert.search.conditions import Conditions
-from hert.search.table import cells_of, column_names, table_file, update_table
+from hert.search.user_table.conditions import Conditions
+from hert.search.user_table.table import cells_of, column_names, table_file, update_table
 
 PATHS = ["bolts/M4.stl", "bolts/M8.stl", "écrou.step", "plate.stl"]
 M4, M8, NUT, PLATE = PATHS

@@ -10,7 +10,7 @@ import torch
 from hert import HertError, build_index, open_index
 from hert.backbones.table import BACKBONES, Backbone
 from hert.running.workers import Failure
-from hert.search.encoder import Encoder
+from hert.search.encoding.encoder import Encoder
 from hert.search.indexing import choices
 from hert.search.indexing.indexer import update_index
 from hert.search.indexing.update import Changes

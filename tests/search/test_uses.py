@@ -9,7 +9,7 @@ import pytest
 
 from hert import build_index
 from hert.datasets.demo.solids import disc
-from hert.search.arrangements import count_arrangements
+from hert.search.sameness.arrangements import count_arrangements
 from tests.preprocessing.solid_shapes import (
     BRACKET,
     CUBE,

@@ -3,8 +3,8 @@ import pytest
 
 from hert import build_index
 from hert.methods.plus.formulas import unit
-from hert.search import clusters
-from hert.search.vectors import Vectors, best, vector_columns
+from hert.search.finding import clusters
+from hert.search.finding.vectors import Vectors, best, vector_columns
 from tests.search.small import GEAR
 
 COUNT = 6000

@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 
 from hert import HertError, build_index, open_index
-from hert.search.words import has_words, photo_query, with_kinship, words_query
+from hert.search.finding.words import has_words, photo_query, with_kinship, words_query
 from tests.search.small import BOLT, GEAR, SETTINGS, hert
 from tests.search.small_siglip import WORDS, save_siglip
 

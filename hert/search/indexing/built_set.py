@@ -13,7 +13,7 @@ from hert.parallel import ordered_map
 from hert.preprocessing.settings import PreprocessSettings
 from hert.running.validation import merge
 from hert.running.workers import Workers
-from hert.search.encoder import Encoder, shape_of
+from hert.search.encoding.encoder import Encoder, shape_of
 from hert.search.indexing.source import Source, Wanted
 from hert.search.settings import backbone_sections
 from hert.search.shapes import Shape

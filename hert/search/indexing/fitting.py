@@ -7,15 +7,15 @@ import numpy as np
 from hert.methods.plus.formulas import edge_size, placed, unit
 from hert.parallel import ordered_map
 from hert.progress import progress
-from hert.search.closeness import calibrate, sampled
-from hert.search.model import Model, stacked
+from hert.search.finding.closeness import calibrate, sampled
+from hert.search.finding.model import Model, stacked
+from hert.search.finding.vectors import SCALE, vector_columns
+from hert.search.finding.words import BACKBONE
 from hert.search.settings import IndexSettings
 from hert.search.shapes import Arrays
 from hert.search.store.reader import Store
 from hert.search.store.record import Record
 from hert.search.store.writer import Entry, Writer
-from hert.search.vectors import SCALE, vector_columns
-from hert.search.words import BACKBONE
 
 TURNOVER = 0.05  # once this share of the fitted rows has come or gone, the model is fitted again
 BLOCK = 4096
@@ -85,7 +85,7 @@ def _diffused(points: np.ndarray, settings: IndexSettings, threads: int) -> tupl
     if len(points) <= settings.exact_up_to:
         neighbours = nearest(torch.from_numpy(points), k, Compute.choose("cpu", threads))
     else:
-        from hert.search.clusters import centres_of, likely_neighbours
+        from hert.search.finding.clusters import centres_of, likely_neighbours
 
         centres["points_centres"] = centres_of(points)
         index, cosines = likely_neighbours(points, centres["points_centres"], k, threads)

@@ -10,7 +10,7 @@ from hert.parallel import ordered_map
 from hert.preprocessing.files import holds_mesh
 from hert.preprocessing.formats import MESH_SUFFIXES
 from hert.running.workers import Failure
-from hert.search.encoder import Encoder
+from hert.search.encoding.encoder import Encoder
 from hert.search.indexing.source import CHANGED_MEANWHILE, Source, Wanted
 from hert.search.indexing.stamps import Survey, hashed, spelled
 from hert.search.shapes import Shape

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from hert.errors import HertError
 from hert.running.workers import Workers
-from hert.search.encoder import Encoder
+from hert.search.encoding.encoder import Encoder
 from hert.search.indexing.built_set import from_built_set
 from hert.search.indexing.choices import spec_for
 from hert.search.indexing.folder import from_folder
@@ -23,7 +23,7 @@ from hert.search.indexing.source import Source
 from hert.search.indexing.stamps import Survey, survey
 from hert.search.indexing.update import Changes, Table, Update
 from hert.search.store.record import Record, write_record
-from hert.search.table import check_table
+from hert.search.user_table.table import check_table
 from hert.storage.built import BuiltSet
 
 LEAST_PAUSE = 1.0  # seconds between two looks at a watched folder

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from hert.errors import some
 from hert.search.indexing.update import Changes
-from hert.search.listing import printable
+from hert.search.showing.listing import printable
 
 
 def list_events(changes: Changes) -> list[str]:

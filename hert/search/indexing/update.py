@@ -16,7 +16,7 @@ from hert.search.indexing.stamps import remember
 from hert.search.spec import EmbeddingSpec
 from hert.search.store.record import Record, write_record
 from hert.search.store.writer import File, Writer, new_generation
-from hert.search.table import update_table
+from hert.search.user_table.table import update_table
 from hert.storage.paths import relative
 
 Table = Path | Literal[False] | None  # a table of the user's, none, or the one that the index remembers

@@ -16,7 +16,7 @@ from hert.search.shapes import Arrays, Shape
 from hert.search.store.database import DATABASE, SMALL, VERSION_1_FILE, DamagedIndex, Database
 from hert.search.store.record import Record, read_record
 from hert.search.store.shape_table import ShapeTable
-from hert.search.table import cells_of
+from hert.search.user_table.table import cells_of
 from hert.storage.columns import DamagedColumn, Layout, map_columns
 from hert.storage.user_tables import folded
 

@@ -11,13 +11,13 @@ import numpy as np
 from hert.errors import HertError
 from hert.progress import progress
 from hert.running.validation import validate
+from hert.search.finding.vectors import vector_columns
 from hert.search.settings import IndexSettings
 from hert.search.shapes import Shape
 from hert.search.spec import EmbeddingSpec
 from hert.search.store.database import DamagedIndex
 from hert.search.store.record import Record, write_record
 from hert.search.store.writer import File, Writer, new_generation
-from hert.search.vectors import vector_columns
 from hert.storage.hdf5 import read_strings
 from hert.storage.rows import Shard
 from hert.storage.seal import intact

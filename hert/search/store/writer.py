@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hert.progress import progress
-from hert.search.copies import sketch_of
+from hert.search.sameness.copies import sketch_of
 from hert.search.settings import Unit, millimetres
 from hert.search.shapes import Arrays, Shape
 from hert.search.store.database import Database, sealed

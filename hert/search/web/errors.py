@@ -11,8 +11,8 @@ from starlette.requests import ClientDisconnect
 
 from hert.errors import HertError
 from hert.running.workers import Failure, Workers
+from hert.search.finding.photos import BadPhoto
 from hert.search.index import Refused
-from hert.search.photos import BadPhoto
 
 R = TypeVar("R")
 

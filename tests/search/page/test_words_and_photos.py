@@ -6,7 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import hert
-from hert.search.words import photo_query, words_query
+from hert.search.finding.words import photo_query, words_query
 from tests.browser import LOW
 from tests.search.page.conftest import served
 from tests.search.page.user import User

@@ -11,8 +11,8 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from hert.search.copy_listing import group_json, groups_csv
 from hert.search.index import Index, open_index
+from hert.search.showing.copy_listing import group_json, groups_csv
 from hert.search.web.desk import Desk, TheDesk
 from hert.search.web.parameters import Amount, Count, Position
 from hert.search.web.routes.parts import attachment

@@ -5,13 +5,13 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
+from hert.search.finding.words import photo_query, words_query
 from hert.search.index import Index
 from hert.search.parts import Hit, Limits, Query
-from hert.search.uses import use_json
+from hert.search.sameness.uses import use_json
 from hert.search.web.desk import TheDesk
 from hert.search.web.parameters import Count, FixedLimits, Reference, SearchLimits, SentFile, TheFile, ThePart
 from hert.search.web.routes.parts import Described, describe
-from hert.search.words import photo_query, words_query
 
 router = APIRouter()
 

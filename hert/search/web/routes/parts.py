@@ -17,14 +17,14 @@ from starlette.exceptions import HTTPException
 
 from hert.errors import HertError
 from hert.preprocessing.formats import MESH_SUFFIXES
+from hert.search.finding.words import has_words
 from hert.search.index import Index
 from hert.search.parts import Part, Query
-from hert.search.pictures import png
+from hert.search.showing.pictures import png
 from hert.search.web.desk import Desk, TheDesk, require_indexed
 from hert.search.web.guard import LOOPBACK
 from hert.search.web.parameters import Count, FixedLimits, Position, Reference, TheFile, ThePart
 from hert.search.web.triangles import drawing_of
-from hert.search.words import has_words
 
 router = APIRouter()
 

@@ -47,7 +47,7 @@ class Describer:
         _start_numba()
         from hert.preprocessing.pose import pose
         from hert.preprocessing.signature import signature
-        from hert.search.bodies import read_contents
+        from hert.search.encoding.bodies import read_contents
 
         found = read_contents(given, bodies=bodies)
         shape = replace(_UNMEASURED, name=found.name, volume=found.volume)

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from hert.search.parts import Query
+from hert.search.sameness.verdicts import TWIN_DISTANCE, Subject, Verdict, judge
 from hert.search.shapes import Shape
-from hert.search.verdicts import TWIN_DISTANCE, Subject, Verdict, judge
 
 if TYPE_CHECKING:
     from hert.search.index import Index

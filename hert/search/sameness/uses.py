@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hert.errors import HertError
-from hert.search.copies import identical_rows
 from hert.search.parts import Part, Query, format_size
+from hert.search.sameness.copies import identical_rows
 from hert.search.shapes import Shape
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def _as_subassembly(index: "Index", query: Query) -> dict[int, int]:
         bodies = [store.shape(row) for row in store.rows_of_file(query.row)[1:]]
     if not bodies:
         return {}
-    from hert.search.arrangements import count_arrangements
+    from hert.search.sameness.arrangements import count_arrangements
 
     allowed, found = store.alive & (store.columns["body"] > 0), []
     files_of_rows = np.arange(len(allowed)) - store.columns["body"]

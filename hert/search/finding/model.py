@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from hert.methods.plus.formulas import attached, edge_size, membership, placed
-from hert.search.closeness import are_close, calibrate, sampled
+from hert.search.finding.closeness import are_close, calibrate, sampled
+from hert.search.finding.vectors import Vectors, best
 from hert.search.shapes import Arrays
 from hert.search.store.reader import Store
-from hert.search.vectors import Vectors, best
 
 FEWEST_COMPARED = 500  # beyond those asked for, however low `exact_up_to` is
 

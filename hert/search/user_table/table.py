@@ -20,7 +20,7 @@ import numpy as np
 
 from hert.datasets.labels import Finder
 from hert.errors import HertError, some
-from hert.search.quantities import read_numbers
+from hert.search.user_table.quantities import read_numbers
 from hert.storage.paths import relative
 from hert.storage.user_tables import LONGEST_CELL, TOO_LONG, Sheet, folded
 

@@ -27,7 +27,7 @@ def vector_columns(
         if centres and name in centres:
             found[name] = centres[name]
         elif len(vectors) > exact_up_to:
-            from hert.search.clusters import centres_of
+            from hert.search.finding.clusters import centres_of
 
             found[name] = centres_of(vectors)
         else:

@@ -12,7 +12,8 @@ import numpy as np
 
 from hert.errors import HertError
 from hert.parallel import ordered_map
-from hert.search.copies import (
+from hert.search.parts import Part
+from hert.search.sameness.copies import (
     INVARIANTS,
     RADIUS_REACH,
     SHARE_MARGIN,
@@ -22,8 +23,7 @@ from hert.search.copies import (
     log_radius,
     verified,
 )
-from hert.search.parts import Part
-from hert.search.verdicts import Subject, Verdict, judge
+from hert.search.sameness.verdicts import Subject, Verdict, judge
 
 if TYPE_CHECKING:
     from hert.search.index import Index

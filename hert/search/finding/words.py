@@ -14,13 +14,13 @@ from hert.backbones.hub import require_weights
 from hert.backbones.settings import BackboneSettings, SiglipSettings
 from hert.errors import HertError
 from hert.methods.plus.formulas import unit
+from hert.search.finding.vectors import BLOCK, SCALE, best
 from hert.search.parts import Query
 from hert.search.shapes import Shape
-from hert.search.vectors import BLOCK, SCALE, best
 
 if TYPE_CHECKING:
+    from hert.search.finding.photos import Photo
     from hert.search.index import Index
-    from hert.search.photos import Photo
 
 BACKBONE = "siglip"
 LONGEST_TEXT = 1000  # characters
@@ -45,7 +45,7 @@ def words_query(index: "Index", text: str) -> Query:
 
 def photo_query(index: "Index", photo: "Photo", name: str = "the photo") -> Query:
     """Of a file's path, or of an open binary file."""
-    from hert.search.photos import read_photo
+    from hert.search.finding.photos import read_photo
 
     _require_words(index)
     view, is_path = read_photo(photo), isinstance(photo, str | os.PathLike)

@@ -11,8 +11,8 @@ from sqlite3 import Connection
 import numpy as np
 
 from hert.errors import HertError
-from hert.search.quantities import quantity
-from hert.search.table import Column, column_names, read_column, text_hash
+from hert.search.user_table.quantities import quantity
+from hert.search.user_table.table import Column, column_names, read_column, text_hash
 from hert.storage.user_tables import folded, name_key
 
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

@@ -8,10 +8,10 @@ from PIL import Image, ImageDraw
 from hert.matching import Comparison
 from hert.matching.drawing import COLOURS, Camera, cameras, draw
 from hert.matching.regions import KINDS, Marked, Region
-from hert.search.copy_listing import REGIONS_LISTED, headline
-from hert.search.lettering import write
-from hert.search.listing import printable
-from hert.search.pictures import INK, MUTED
+from hert.search.showing.copy_listing import REGIONS_LISTED, headline
+from hert.search.showing.lettering import write
+from hert.search.showing.listing import printable
+from hert.search.showing.pictures import INK, MUTED
 from hert.storage.atomic import atomic
 
 PANEL, TOP, MARGIN, FINER = 520, 96, 20, 2  # pixels; a panel is drawn so much finer, and then reduced

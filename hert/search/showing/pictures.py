@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from hert.search.index import Index
-from hert.search.lettering import write
-from hert.search.listing import printable
 from hert.search.parts import Hit, Query, format_size
+from hert.search.showing.lettering import write
+from hert.search.showing.listing import printable
 from hert.storage.atomic import atomic
 
 TILE, CAPTION, GAP, COLUMNS = 176, 56, 14, 10

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from hert.errors import HertError
-from hert.search.conditions import Conditions
 from hert.search.parts import MEASURES, SIDES, Limits, Query
 from hert.search.store.reader import Store
+from hert.search.user_table.conditions import Conditions
 
 ROUNDING = 1e-4  # so that a side of 20 mm, posed and stored in float32, meets a limit of 20
 CLASSES_SHOWN = 20

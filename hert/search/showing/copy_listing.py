@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from hert.search.duplicates import Duplicate
-from hert.search.listing import aligned, part_table, printable
+from hert.search.sameness.duplicates import Duplicate
+from hert.search.showing.listing import aligned, part_table, printable
 from hert.storage.sheets import as_text
 
 if TYPE_CHECKING:

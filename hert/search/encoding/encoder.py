@@ -15,7 +15,7 @@ from hert.preprocessing.formats import format_of
 from hert.preprocessing.settings import THUMBNAIL_VIEW, VIEWS
 from hert.running.cancelling import check_cancelled
 from hert.running.workers import Failure, Workers
-from hert.search.describing import SOUND_PIECE, Describer, FileOrArrays, Piece
+from hert.search.encoding.describing import SOUND_PIECE, Describer, FileOrArrays, Piece
 from hert.search.shapes import Arrays, Shape
 from hert.search.spec import EmbeddingSpec
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from hert.search.copies import LEAST_SCORE, copies_of
+from hert.search.finding.words import described
 from hert.search.parts import Hit, Query
-from hert.search.words import described
+from hert.search.sameness.copies import LEAST_SCORE, copies_of
 
 if TYPE_CHECKING:
     from hert.search.index import Index

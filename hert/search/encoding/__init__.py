@@ -1,0 +1,1 @@
+"""A mesh file -> the shapes that an index keeps of it."""

@@ -1,0 +1,1 @@
+"""Which rows meet a query's limits, and which of them are nearest."""

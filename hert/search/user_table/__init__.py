@@ -1,0 +1,1 @@
+"""The user's own table of part numbers, materials or costs, and conditions on it."""
