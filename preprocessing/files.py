@@ -58,7 +58,8 @@ def walk(root: Path, found: Scan) -> Iterator[tuple[str, list[os.DirEntry]]]:
         except OSError as error:
             found.unseen[prefix[:-1] or "."] = f"the folder cannot be read ({error.strerror})"
             continue
-        files, others = [], []
+        files: list[os.DirEntry] = []
+        others: list[os.DirEntry] = []
         for entry in entries:
             (others if entry.is_symlink() or entry.is_dir() else files).append(entry)
         for entry in sorted(others, key=lambda entry: entry.name):
