@@ -1,7 +1,5 @@
 """The `hert` command. Commands import what they need when they run, so that `--help` answers at once."""
 
-import atexit
-import gc
 import os
 import sys
 from typing import Any
@@ -22,7 +20,6 @@ class _Commands(click.Group):
         ):
             command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
             os.execve(sys.executable, command, os.environ | {"PYTHONUTF8": "1"})
-        atexit.register(gc.freeze)  # spares the exit a last collection, of a tenth of a second
         return super().__call__(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

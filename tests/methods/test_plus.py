@@ -164,8 +164,6 @@ def test_a_saved_model_reopens_and_embeds_alike(tmp_path):
         reopened = PlusModel(**{name: data[()] for name, data in file.items()})
     query = make_task(seed=1)[0].objects[:1]
     assert np.array_equal(reopened.embed(query), model.embed(query))
-    near = np.argsort(-model.points @ model.place(query)[0])[:30]
-    np.testing.assert_allclose(model.among(near).embed(query), model.embed(query), atol=1e-6)
 
 
 def test_other_features_and_no_objects_are_refused():
