@@ -137,7 +137,7 @@ class Index:
         return Query(path, shape, row, self.store.key(row))
 
     def as_query(self, mesh: MeshLike | Query) -> Query:
-        return mesh if isinstance(mesh, Query) else self.query(mesh)
+        return self._own(mesh) if isinstance(mesh, Query) else self.query(mesh)
 
     def search_words(self, text: str, k: int = 10, **limits: Any) -> list[Hit]:
         """The parts that look most like what the words describe. It needs the backbone `siglip`."""
@@ -164,14 +164,14 @@ class Index:
         """As `hert.compare`, but either may be a part of the index, from `query_of`."""
         from hert.matching import compare
 
-        first, second = (self.surface(one if isinstance(one, Query) else self.measure(one)) for one in (a, b))
+        first, second = (self.surface(self._measured(one)) for one in (a, b))
         return compare(first, second, tolerance)
 
     def where_used(self, mesh: MeshLike | Query) -> list[Part]:
         """The files that hold this very part, each with its `count`."""
         from hert.search.sameness.uses import where_used
 
-        query = mesh if isinstance(mesh, Query) else self.measure(mesh)
+        query = self._measured(mesh)
         if query.row is None and query.bodies is None:  # it was made for searching, so its surface is split
             surface = self.surface(query)
             query = replace(query, bodies=self.measure((surface.vertices, surface.faces), "mm").bodies)
@@ -248,6 +248,16 @@ class Index:
                 f"'{path}' has no body {body}" if path in self else f"'{path}' is not in the index"
             )
         return row
+
+    def _own(self, query: Query) -> Query:
+        """A part's query may be of another state of the index, whose rows have other numbers."""
+        if query.row is None or query.key is None:
+            return query
+        row = self.store.row(query.name, int(query.key.rpartition("/")[2]))
+        return replace(query, row=row if row is not None and self.store.key(row) == query.key else None)
+
+    def _measured(self, mesh: MeshLike | Query) -> Query:
+        return self._own(mesh) if isinstance(mesh, Query) else self.measure(mesh)
 
     def _read(
         self,

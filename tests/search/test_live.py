@@ -127,6 +127,8 @@ def test_an_open_index_stays_as_it_was_and_latest_gives_the_new_one(moved):
         assert old.search(query, k=100) == before and old.thumbnail(before[-1].path).any()
         with old.latest() as new:
             assert "new/0.stl" in new and "new/0.stl" not in old and "thin_wall" not in new.classes
+            assert query.row != new.query_of(BOLT).row
+            assert new.search(query) == new.search(new.query_of(BOLT))
 
 
 def test_a_reader_does_not_wait_for_a_writer(moved, monkeypatch):
