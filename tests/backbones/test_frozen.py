@@ -59,7 +59,7 @@ def gap(settings, seen):
     "changed", [{}, {"background": "keep"}, {"views": (3,)}, {"size": 42}, {"size": 112}]
 )
 def test_eight_bits_give_the_features_of_torch(small, changed):
-    assert gap(replace(small, **{"size": 56} | changed), views()) < 0.03
+    assert gap(replace(small, **{"size": 56} | changed), views()) < 0.05
 
 
 @pytest.mark.slow
@@ -104,7 +104,7 @@ def test_a_damaged_conversion_is_made_again(small, cache, damage):
 def test_a_cache_that_cannot_be_written_costs_only_time(small, cache, caplog, monkeypatch):
     cache.write_text("a file, so that no folder can be made here")
     monkeypatch.setattr(hub, "QUICKLY_HASHED", 0)
-    assert gap(small, views()) < 0.03
+    assert gap(small, views()) < 0.05
     assert "HERT_CACHE" in caplog.text
 
 

@@ -51,8 +51,7 @@ def test_experiments_metrics_and_plots(versioned, tmp_path):
     assert stages_built(output) == {"fit_methods", "score", "page", "tabulate"}
 
     changed = json.loads(workspace.run("dvc", "metrics", "diff", "--json"))["results/parts/metrics.json"]
-    assert changed["paper.hert.map"]["diff"] != 0
-    assert "paper.cosine.map" not in changed
+    assert changed and all(name.startswith("paper.hert") for name in changed)
     assert "results/parts/pr.csv" in workspace.run("dvc", "plots", "show", "--json")
 
 

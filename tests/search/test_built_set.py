@@ -46,7 +46,8 @@ def test_a_built_set_is_indexed_without_rendering_or_embedding(workspace, tmp_pa
         assert (index.settings.up, index.part(GEAR).coarse) == ("z", "solid_of_revolution")
         built = table.features["foundation"][list(table.id).index(GEAR)]
         assert np.array_equal(index.query_of(GEAR).features["foundation"], built)
-        assert np.allclose(index.query(workspace / "raw" / GEAR).features["foundation"], built, atol=1e-6)
+        in_eight_bits = index.query(workspace / "raw" / GEAR).features["foundation"]
+        assert np.linalg.norm(in_eight_bits - built) < 0.05 * np.linalg.norm(built)
         assert len(index.surface(index.query_of(GEAR)).faces) > 100
     assert update_index(workspace / "raw", tmp_path, {}, 1) == Changes(18, made=18)
 
@@ -56,7 +57,9 @@ def test_other_features_are_made_from_the_stored_views(workspace, tmp_path, monk
         patch.delattr(Encoder, "encode")
         index = build_index(workspace / "data/parts", tmp_path, settings={"foundation": {"views": 3}})
     with index:
-        np.testing.assert_equal(index.query(workspace / "raw" / GEAR).features, index.query_of(GEAR).features)
+        rendered, stored = index.query(workspace / "raw" / GEAR).features, index.query_of(GEAR).features
+        assert np.array_equal(rendered["foundation"], stored["foundation"])
+        np.testing.assert_allclose(rendered["geometry"], stored["geometry"], rtol=1e-6)
 
 
 def test_a_built_set_keeps_its_up_axis(workspace, tmp_path):

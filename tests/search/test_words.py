@@ -66,7 +66,8 @@ def test_limits_only_filter_what_words_find(worded):
 
 
 @pytest.mark.slow
-def test_a_part_that_joins_later_is_found_by_words(worded, tmp_path):
+def test_a_part_that_joins_later_is_found_by_words(worded, tmp_path, monkeypatch):
+    monkeypatch.setattr("hert.search.indexing.fitting.TURNOVER", 1)
     root = shutil.copytree(worded.folder.parent, tmp_path / "later")
     shutil.copy(root / "parts" / GEAR, root / "parts/new.stl")
     with build_index(root / "parts", root / "index") as index:
