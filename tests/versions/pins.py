@@ -72,7 +72,8 @@ PHASES_OF_MESHES = ("catalog", "preprocess", "train", "features")
 
 def measure() -> dict:
     """By job: its `versions`, a hash of its `settings`, the jobs that it `reads`, and its `outputs`."""
-    with tempfile.TemporaryDirectory() as folder, chdir(folder), patch.dict(os.environ):
+    in_float32 = patch("torch.cpu.get_capabilities", dict)  # so that every processor gives the same pins
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), patch.dict(os.environ), in_float32:
         return _measure_files() | _measure_jobs()
 
 
