@@ -11,7 +11,8 @@ import click
 from hert.cli.options import LENGTH, UNITS, index_argument, threads_option
 
 if TYPE_CHECKING:
-    from hert.search.index import Index, Refused
+    from hert.search.given import Refused
+    from hert.search.index import Index
     from hert.search.parts import Query
 
 _MEASURES = {
@@ -73,7 +74,8 @@ def search(
 
     A photo may stand in place of a MESH. Photos and --words need an index with the backbone siglip.
     """
-    from hert.search.index import Refused, open_index
+    from hert.search.given import Refused
+    from hert.search.index import open_index
     from hert.search.parts import Limits
     from hert.search.showing.listing import list_hits, printable
     from hert.search.showing.pictures import MOST_TILES, write_picture
@@ -114,7 +116,7 @@ def _queries(
 ) -> "Iterator[Query | Refused]":
     from hert.search.finding.photos import BadPhoto, is_photo
     from hert.search.finding.words import photo_query, words_query
-    from hert.search.index import Refused
+    from hert.search.given import Refused
 
     of_meshes = index.queries([file for file in files if not is_photo(file)], unit)
     for file in files:

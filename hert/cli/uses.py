@@ -18,7 +18,8 @@ from hert.cli.options import UNITS, index_argument, threads_option
 @threads_option
 def where_used(folder: Path, part: str, body: int, as_json: bool, unit: Any, threads: int | None) -> None:
     """List the files that hold PART at its size, and how often. PART is a file, or a path of the index."""
-    from hert.search.index import Refused, open_index
+    from hert.search.given import Refused
+    from hert.search.index import open_index
     from hert.search.sameness import uses
     from hert.search.showing.listing import printable
 

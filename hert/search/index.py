@@ -1,10 +1,8 @@
 """The Python interface: build an index, open it, search it."""
 
 import logging
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -26,12 +24,13 @@ from hert.search.finding.model import Model
 from hert.search.finding.ranking import nearest
 from hert.search.finding.selection import Selector
 from hert.search.finding.words import photo_query, words_query
+from hert.search.given import MeshLike, Refused, named, require_unit
 from hert.search.originals import open_original, read_original
 from hert.search.parts import Hit, Limits, Part, Query
 from hert.search.sameness.duplicates import Duplicate, find_duplicates
-from hert.search.settings import MILLIMETRES, Unit, millimetres
+from hert.search.settings import Unit, millimetres
 from hert.search.shapes import Shape
-from hert.search.store.reader import Store, open_store
+from hert.search.store.reader import Store, broken_files, open_store
 from hert.search.user_table.table import column_names
 from hert.storage.digests import Digests
 
@@ -40,17 +39,6 @@ if TYPE_CHECKING:
     from hert.search.finding.photos import Photo
 
 _log = logging.getLogger("hert")
-IN_MEMORY = "the mesh"  # the name of a query that is not a file
-# A file; a pair of vertices and faces; or a mesh of trimesh, Open3D or the like, or a trimesh scene.
-MeshLike = str | os.PathLike | Any
-
-
-class Refused(HertError):
-    """A query's mesh cannot be used."""
-
-    def __init__(self, name: str, cause: str, of_machine: bool = False) -> None:
-        super().__init__(f"{name}: {cause}")
-        self.cause, self.of_machine = cause, of_machine
 
 
 class Index:
@@ -89,8 +77,8 @@ class Index:
         """How many files meet the limits and have these words in their path or in a product's name, in any
         order and case; and a page of them, in the order of their paths, each by its first such body."""
         allowed, store = self.selector.allowed(None, Limits(**limits)), self.store
-        named = store.named(text.split()) if text.split() else np.arange(len(allowed))
-        rows = named[allowed[named]][::-1]
+        matching = store.named(text.split()) if text.split() else np.arange(len(allowed))
+        rows = matching[allowed[matching]][::-1]
         first = np.full(len(allowed), -1)
         first[rows - store.columns["body"][rows]] = rows  # of repeated places, the last one given stays
         rows = first[store.file_rows]
@@ -219,7 +207,7 @@ class Index:
     @cached_property
     def rejected(self) -> dict[str, str]:
         """The broken files, each with its cause."""
-        return self.store.rejected()
+        return broken_files(self.store.database)
 
     @cached_property
     def model(self) -> Model:
@@ -267,39 +255,21 @@ class Index:
         bodies: bool,
     ) -> Query:
         """Nothing is computed for a file whose content the index holds."""
-        if unit not in (None, *MILLIMETRES):
-            raise HertError(f"unit is '{unit}', and must be one of {', '.join(MILLIMETRES)}")
-        is_file = isinstance(mesh, str | os.PathLike)
-        name, given = (os.fspath(mesh), Path(mesh)) if is_file else (IN_MEMORY, arrays_of(mesh))
-        if isinstance(given, Path) and given.is_dir():
-            raise Refused(name, "a folder, not a mesh file")
+        require_unit(unit := self.settings.unit if unit is None else unit)
+        name, given = named(mesh)
         content = Digests().of_mesh(given) if isinstance(given, Path) and suffix_of(name) else None
         key = content and self.spec.key_of(name, content)
         stored = self.store.shapes.of_file(key, bodies) if key else []
         shapes = stored if stored and stored[0].surface else compute(given)
         if isinstance(shapes, Failure):
             raise Refused(name, shapes.cause, shapes.of_machine)
-        whole, *others = (shape.scaled(millimetres(name, unit or self.settings.unit)) for shape in shapes)
+        whole, *others = (shape.scaled(millimetres(name, unit)) for shape in shapes)
         return Query(name, whole, key=key and f"{key}/0", bodies=tuple(others) if bodies else None)
 
     def _encoder(self) -> Encoder:
         with self._loading:
             self._loaded = self._loaded or Encoder(self.spec, self.workers, self.threads)
             return self._loaded
-
-
-def arrays_of(mesh: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The vertices and faces of a mesh in memory. The worker checks them as it checks a file's."""
-    if hasattr(mesh, "to_mesh"):  # a trimesh scene
-        mesh = mesh.to_mesh()
-    if hasattr(mesh, "vertices"):  # Open3D calls the faces triangles
-        mesh = mesh.vertices, mesh.faces if hasattr(mesh, "faces") else getattr(mesh, "triangles", None)
-    if isinstance(mesh, tuple | list) and len(mesh) == 2:
-        with suppress(TypeError, ValueError):
-            return np.array(mesh[0], float), np.array(mesh[1], float)
-    raise Refused(
-        IN_MEMORY, "give a file's path, a mesh with vertices and faces, or those two arrays as a pair"
-    )
 
 
 def open_index(index: str | Path, *, threads: int | None = None, meshes: str | Path | None = None) -> Index:

@@ -14,6 +14,7 @@ from hert.search.indexing.making import is_lasting, make_shapes
 from hert.search.indexing.source import Source
 from hert.search.indexing.stamps import remember
 from hert.search.spec import EmbeddingSpec
+from hert.search.store.reader import broken_files
 from hert.search.store.record import Record, write_record
 from hert.search.store.writer import File, Writer, new_generation
 from hert.search.user_table.table import update_table
@@ -60,7 +61,7 @@ class Update:
         indexed = {path for path, file in files.items() if file.cause is None}
         count = (self._old.files if self._old else 0) - len(self._old_keys) + len(indexed)
         if not count:
-            raise HertError(f"no mesh could be indexed:\n{first_causes(self._left_out(files))}")
+            raise HertError(f"no mesh could be indexed:\n{first_causes(self._left_out({}))}")
         with self._writer.database.transaction(durable=True):
             notes = self._publish(files, count, table, started, threads)
         renamed = {new: old for new, old in self._found.renamed.items() if new in indexed}
@@ -72,7 +73,7 @@ class Update:
             removed=sorted(self._old_keys.keys() - indexed - set(renamed.values())),
             made=made,
             kept=self._kept,
-            rejected=self._left_out(self._writer.broken()),
+            rejected=self._left_out(broken_files(self._writer.database)),
             notes=self._source.notes + notes,
         )
 
@@ -158,7 +159,7 @@ class Update:
             notes = update_table(connection, writer.folder, meshes, table, writer.indexed, added)
             return notes, table is False or connection.total_changes != before
 
-    def _left_out(self, files: Mapping[str, File]) -> dict[str, str]:
-        causes = self._source.unseen | {path: file.cause for path, file in files.items() if file.cause}
+    def _left_out(self, broken: Mapping[str, str]) -> dict[str, str]:
+        causes = {**self._source.unseen, **broken}
         causes |= {path: failure.cause for path, failure in self._failures.items()}
         return {path: cause for path, cause in sorted(causes.items()) if path not in self._kept}

@@ -1,7 +1,6 @@
 """Comparing two files, or meshes in memory, without an index."""
 
 import atexit
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -10,11 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hert.errors import HertError
 from hert.preprocessing.mesh import Mesh, MeshError
 from hert.running.workers import Failure, Workers
-from hert.search.index import IN_MEMORY, MeshLike, Refused, arrays_of
-from hert.search.settings import MILLIMETRES, Unit, millimetres
+from hert.search.given import IN_MEMORY, MeshLike, Refused, named, require_unit
+from hert.search.settings import Unit, millimetres
 
 if TYPE_CHECKING:
     from hert.matching import Comparison
@@ -26,8 +24,7 @@ def compare(a: MeshLike, b: MeshLike, tolerance: float | None = None, *, unit: U
     `tolerance` is in millimetres; by default it follows each mesh's tessellation. `unit` is that of meshes
     in memory and of files whose format states none.
     """
-    if unit not in MILLIMETRES:
-        raise HertError(f"unit is '{unit}', and must be one of {', '.join(MILLIMETRES)}")
+    require_unit(unit)
     with ThreadPoolExecutor(1) as pool:  # Numba starts here while it starts in the worker
         loaded = pool.submit(_loaded)
         meshes = _in_millimetres(a, unit), _in_millimetres(b, unit)
@@ -42,15 +39,11 @@ def _loaded() -> Callable[[Mesh, Mesh, float | None], "Comparison"]:
     return compare_meshes
 
 
-def _in_millimetres(given: MeshLike, unit: Unit) -> Mesh:
-    if isinstance(given, str | os.PathLike):
-        name = os.fspath(given)
-        if Path(given).is_dir():
-            raise Refused(name, "a folder, not a mesh file")
-        if isinstance(mesh := _workers().call(_read, Path(given).absolute()), Failure):
-            raise Refused(name, mesh.cause, mesh.of_machine)
-    else:
-        name, mesh = IN_MEMORY, _cleaned(*arrays_of(given))
+def _in_millimetres(one: MeshLike, unit: Unit) -> Mesh:
+    name, given = named(one)
+    mesh = _workers().call(_read, given.absolute()) if isinstance(given, Path) else _cleaned(*given)
+    if isinstance(mesh, Failure):
+        raise Refused(name, mesh.cause, mesh.of_machine)
     return Mesh(mesh.vertices * millimetres(name, unit), mesh.faces)
 
 

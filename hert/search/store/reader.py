@@ -25,7 +25,7 @@ class Store:
     """Opening one takes the same time at any size. Lengths are in millimetres.
 
     `columns` has a row for each file and each body: size (three sides), area, volume, share, coarse (a number
-    of `classes`), body, sketch, and what `Ranking` reads. Only the rows that are `alive` count.
+    of `classes`), body, sketch, and what `Model` reads. Only the rows that are `alive` count.
     """
 
     def __init__(self, folder: Path, database: Database, record: Record, verify: bool = False) -> None:
@@ -61,9 +61,6 @@ class Store:
 
     def paths(self) -> list[str]:
         return [path for (path,) in self.database.rows("SELECT path FROM parts WHERE body = 0 ORDER BY path")]
-
-    def rejected(self) -> dict[str, str]:
-        return dict(sorted(self.database.rows("SELECT path, cause FROM files WHERE cause IS NOT NULL")))
 
     def row(self, path: str, body: int = 0) -> int | None:
         if not path.isprintable() and path != path.encode(errors="replace").decode():
@@ -135,6 +132,11 @@ class Store:
     def _place(self, row: int) -> tuple[str, str, int]:
         statement = "SELECT path, key, body FROM parts JOIN files USING (path) WHERE row = ?"
         return self.database.rows(statement, int(row))[0]
+
+
+def broken_files(database: Database) -> dict[str, str]:
+    """Path -> why it has no parts."""
+    return dict(sorted(database.rows("SELECT path, cause FROM files WHERE cause IS NOT NULL")))
 
 
 def open_store(folder: Path, opened: Store | None = None) -> Store:

@@ -62,10 +62,6 @@ class Writer:
     def indexed(self) -> set[str]:
         return {path for (path,) in self.database.rows("SELECT path FROM parts WHERE body = 0")}
 
-    def broken(self) -> dict[str, File]:
-        rows = self.database.rows("SELECT path, cause FROM files WHERE cause IS NOT NULL")
-        return {path: File("", cause=cause) for path, cause in rows}
-
     def failures(self, seconds: float) -> dict[str, str]:
         """Key -> cause, of the contents that failed when given so long."""
         return dict(self.database.rows("SELECT key, cause FROM failures WHERE seconds = ?", seconds))

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from hert.errors import HertError
 from hert.running.workers import Failure, Workers
 from hert.search.finding.photos import BadPhoto
-from hert.search.index import Refused
+from hert.search.given import Refused
 
 R = TypeVar("R")
 
