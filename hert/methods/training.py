@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from pathlib import Path
 
 import torch
@@ -12,7 +12,7 @@ from hert.compute import Compute, has_bfloat16
 from hert.errors import HertError
 from hert.training.checkpoints import resumable
 from hert.training.optimisers import Sgd
-from hert.training.precision import cpu_has_bfloat16
+from hert.training.precision import cpu_bfloat16
 
 CHUNK_ROWS = {"cpu": 1024, "cuda": 16384}
 MOMENTUM = 0.9
@@ -56,10 +56,11 @@ def descend(
     optimiser = Sgd(model.parameters(), 0, MOMENTUM, WEIGHT_DECAY)
     count = sum(rows.stop - rows.start for rows in pieces)
     device = compute.device.type
-    bfloat16 = cpu_has_bfloat16() if device == "cpu" else has_bfloat16(compute.device)
+    on_gpu = partial(torch.autocast, device, torch.bfloat16, enabled=has_bfloat16(compute.device))
+    precision = cpu_bfloat16 if device == "cpu" else on_gpu
 
     def gradients(rows: slice) -> list[Tensor]:
-        with torch.enable_grad(), torch.autocast(device, torch.bfloat16, enabled=bfloat16):
+        with torch.enable_grad(), precision():
             share = loss(rows) * ((rows.stop - rows.start) / count)
         return [share.detach(), *torch.autograd.grad(share, optimiser.parameters, materialize_grads=True)]
 

@@ -9,5 +9,8 @@ def cpu_has_bfloat16() -> bool:
 
 
 def cpu_bfloat16(wanted: bool = True) -> torch.autocast:
-    """Products on this thread take bfloat16 if the CPU has it. Weights and losses stay in float32."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=wanted and cpu_has_bfloat16())
+    """Products on this thread take bfloat16 if the CPU has it. Weights and losses stay in float32.
+
+    With autocast's cache of converted weights, threads that train at once give results that vary.
+    """
+    return torch.autocast("cpu", torch.bfloat16, enabled=wanted and cpu_has_bfloat16(), cache_enabled=False)
